@@ -1,0 +1,1 @@
+//! Fingerprints that see programs, not bytes.

@@ -1,0 +1,3 @@
+//! The `canontra` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Benchmarks, dumps and verifiers for people who work on Canontra.

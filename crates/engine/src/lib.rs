@@ -1,0 +1,1 @@
+//! Source in, fingerprints out: Canontra's front ends joined to its analyses.

@@ -1,0 +1,1 @@
+//! Canontra's language-neutral analyses and the nine fingerprints.
