@@ -60,6 +60,7 @@ pub struct Tree {
     marks: Vec<Marks>,
     /// One past each node's last descendant, which is its next sibling if it has one.
     ends: Vec<Node>,
+    parents: Vec<Node>,
     payloads: Vec<(Text, u32)>,
     spans: Vec<Span>,
     line_starts: Vec<u32>,
@@ -76,6 +77,7 @@ impl Tree {
         self.kinds.clear();
         self.marks.clear();
         self.ends.clear();
+        self.parents.clear();
         self.payloads.clear();
         self.spans.clear();
 
@@ -87,6 +89,7 @@ impl Tree {
                 self.kinds.push(builder.kind(draft));
                 self.marks.push(builder.marks(draft));
                 self.ends.push(node.next());
+                self.parents.push(open.last().map_or(Node::ROOT, |&(parent, _)| parent));
                 self.payloads.push((builder.text(draft), builder.bits(draft)));
                 self.spans.push(builder.span(draft));
                 next = builder.next_sibling(draft);
@@ -128,6 +131,12 @@ impl Tree {
     #[inline]
     pub fn end(&self, node: Node) -> Node {
         self.ends[node.index()]
+    }
+
+    /// A node's parent. The root is its own.
+    #[inline]
+    pub fn parent(&self, node: Node) -> Node {
+        self.parents[node.index()]
     }
 
     /// A node's kind.

@@ -50,7 +50,8 @@ pub enum Item {
     /// A macro.
     Macro,
     /// A module or namespace. It only groups: its public members are API even if it is not marked
-    /// public, and are listed one by one under its header, so splitting it changes nothing.
+    /// public, and are listed one by one under its header, so splitting it changes nothing. The header
+    /// is whatever is not a declaration, an import, in a body or marked `INTERNAL`.
     Module,
     /// An `impl` or `extern` block, which only groups too.
     Block,
@@ -59,6 +60,11 @@ pub enum Item {
 }
 
 impl Item {
+    /// Whether it only groups its members.
+    pub fn is_group(self) -> bool {
+        matches!(self, Item::Module | Item::Block)
+    }
+
     /// The word for it in output.
     pub fn name(self) -> &'static str {
         match self {

@@ -1,3 +1,0 @@
-//! The `canontra` command.
-
-fn main() {}

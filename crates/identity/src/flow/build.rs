@@ -1,0 +1,162 @@
+//! Walks one function's tree into raw blocks.
+//!
+//! Straight-line code is a scan of the nodes in order; only a control construct recurses.
+
+mod branches;
+mod exceptions;
+mod jumps;
+
+use std::collections::HashMap;
+
+use canontra_ir::{Access, Api, Flow, Marks, Node, Tree};
+
+use super::cfg::{Action, BlockId, EdgeKind, Event};
+use super::raw::{EXIT, Raw};
+use crate::{BindingId, Bindings};
+use jumps::Frame;
+
+#[derive(Debug, Default)]
+pub(super) struct Buffers {
+    raw: Raw,
+    frames: Vec<Frame>,
+    run_outside: Vec<Node>,
+}
+
+pub(super) fn build<'a>(tree: &Tree, bindings: &Bindings, function: Node, buffers: &'a mut Buffers) -> &'a mut Raw {
+    let Buffers { raw, frames, run_outside } = buffers;
+    raw.restart();
+    run_outside.clear();
+    if function != Node::ROOT {
+        run_outside.extend(outer_parts(tree, function));
+    }
+    let labels = HashMap::new();
+    let mut walk = Walk { tree, bindings, raw, frames, run_outside, labels, chain_end: None, next_case: None };
+    walk.children(function);
+    raw.edge(EXIT, EdgeKind::Return);
+    raw
+}
+
+/// The parts of a function's header that run where it is defined.
+fn outer_parts(tree: &Tree, function: Node) -> impl Iterator<Item = Node> {
+    let (mut next, end) = (function.next(), tree.end(function));
+    std::iter::from_fn(move || {
+        while next < end && tree.role(next).api != Api::Body {
+            let node = next;
+            let is_outer = tree.has(node, Marks::OUTER);
+            next = if is_outer || tree.role(node).scope.is_some() { tree.end(node) } else { node.next() };
+            if is_outer {
+                return Some(node);
+            }
+        }
+        None
+    })
+}
+
+struct Walk<'a> {
+    tree: &'a Tree,
+    bindings: &'a Bindings,
+    raw: &'a mut Raw,
+    /// What a jump can target or must pass through, innermost last.
+    frames: &'a mut Vec<Frame>,
+    /// This function's `outer_parts`, in order.
+    run_outside: &'a [Node],
+    /// The block that each label starts.
+    labels: HashMap<BindingId, BlockId>,
+    chain_end: Option<BlockId>,
+    next_case: Option<BlockId>,
+}
+
+impl Walk<'_> {
+    fn run(&mut self, node: Node) {
+        self.scan(node, self.tree.end(node));
+    }
+
+    fn children(&mut self, node: Node) {
+        self.scan(node.next(), self.tree.end(node));
+    }
+
+    fn scan(&mut self, mut node: Node, end: Node) {
+        let tree = self.tree;
+        while node < end {
+            let role = tree.role(node);
+            if tree.has(node, Marks::OUTER) && self.run_outside.binary_search(&node).is_ok() {
+                node = tree.end(node);
+            } else if role.flow == Flow::Plain {
+                if let Some(name) = role.name {
+                    self.access(node, name.access);
+                }
+                node = node.next();
+            } else {
+                self.construct(node, role.flow);
+                node = tree.end(node);
+            }
+        }
+    }
+
+    #[inline]
+    fn access(&mut self, node: Node, access: Access) {
+        let Some(id) = self.bindings.of(node) else { return };
+        let binding = &self.bindings[id];
+        let (read, write) = if binding.is_variable() && binding.is_inner() && !binding.escapes {
+            (Action::Use(id), Action::Define(id))
+        } else if binding.is_variable() {
+            (Action::Load(id), Action::Store(id))
+        } else {
+            return;
+        };
+        if matches!(access, Access::Read | Access::Update) {
+            self.raw.event(Event { node, action: read });
+        }
+        if matches!(access, Access::Write | Access::Update) {
+            self.raw.event(Event { node, action: write });
+        }
+    }
+
+    fn construct(&mut self, node: Node, flow: Flow) {
+        match flow {
+            Flow::Inert => {}
+            Flow::Function => outer_parts(self.tree, node).for_each(|part| self.run(part)),
+            Flow::Branch { falls_through, breakable, exhaustive } => {
+                self.branch(node, falls_through, breakable, exhaustive);
+            }
+            Flow::And | Flow::Or | Flow::Coalesce => self.short_circuit(node),
+            Flow::Chain => self.chain(node),
+            Flow::ChainLink => self.chain_link(node),
+            Flow::Loop => self.repeat(node),
+            Flow::Try => self.try_block(node),
+            Flow::With => self.with(node),
+            Flow::Assert => self.assert(node),
+            Flow::Labeled => self.labeled(node),
+            Flow::Return | Flow::Throw | Flow::Break | Flow::Continue | Flow::Goto | Flow::Fallthrough => {
+                self.children(node);
+                self.jump(node, flow);
+                let unreached = self.raw.new_block();
+                self.raw.start(unreached);
+            }
+            Flow::Propagate => self.may_leave(node, EdgeKind::Propagate),
+            Flow::Defer => self.may_leave(node, EdgeKind::Defer),
+            // Their parents give these their meaning.
+            Flow::Plain | Flow::Case | Flow::Next | Flow::Else | Flow::Handler | Flow::Finally => self.children(node),
+        }
+    }
+
+    /// Ends the current block with a plain edge to another, and starts that.
+    fn continue_in(&mut self, block: BlockId) {
+        self.raw.edge(block, EdgeKind::Next);
+        self.raw.start(block);
+    }
+
+    fn continue_in_new(&mut self) -> BlockId {
+        let block = self.raw.new_block();
+        self.continue_in(block);
+        block
+    }
+
+    fn note_test(&mut self, node: Node) {
+        self.raw.event(Event { node, action: Action::Test });
+    }
+}
+
+fn children_with(tree: &Tree, parent: Node, flow: Flow) -> impl Iterator<Item = Node> + Clone {
+    tree.children(parent).filter(move |&child| tree.role(child).flow == flow)
+}
