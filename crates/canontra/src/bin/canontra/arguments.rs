@@ -1,0 +1,105 @@
+//! The command line. Help and completions come from these definitions.
+
+use std::path::PathBuf;
+
+use canontra::{Dialect, Tier};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+
+use crate::input::known_languages;
+
+/// Fingerprints that see programs, not bytes.
+#[derive(Debug, Parser)]
+#[command(
+    version,
+    after_help = "Exit codes: 0 same or done, 1 changed, 2 bad command line, 3 syntax error, \
+                                 4 I/O error or limit."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Print the nine tiers of each file
+    #[command(after_help = "Examples:\n  canontra fp --symbols src/cart.py\n  \
+                            git show HEAD:src/cart.py | canontra fp --hash -l python -")]
+    Fp(Fp),
+    /// Compare two files, tier by tier
+    #[command(after_help = "Examples:\n  canontra compare old/cart.py cart.py\n  \
+                            canontra compare --tier f2 old/cart.py cart.py")]
+    Compare(Compare),
+    /// Print the tiers of a tree and of its files
+    #[command(after_help = "Examples:\n  canontra repo\n  canontra repo --hash services/api")]
+    Repo(Repo),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Fp {
+    /// The files, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Print one JSON document for each file, on a line of its own
+    #[arg(long, conflicts_with = "hash")]
+    pub json: bool,
+    /// Print one digest: F4, unless --tier names another
+    #[arg(long, conflicts_with = "symbols")]
+    pub hash: bool,
+    /// Print only this tier
+    #[arg(long, value_parser = tier_parser(), ignore_case = true)]
+    pub tier: Option<Tier>,
+    /// The language or extension to read the files as
+    #[arg(short, long, value_parser = dialect)]
+    pub language: Option<Dialect>,
+    /// Also print a digest for each top-level symbol and method
+    #[arg(long)]
+    pub symbols: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Compare {
+    /// The first file, or - for standard input
+    pub a: PathBuf,
+    /// The second
+    pub b: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// The tier that decides the exit code [default: f4]
+    #[arg(long, value_parser = tier_parser(), ignore_case = true)]
+    pub tier: Option<Tier>,
+    /// The language or extension to read the files as
+    #[arg(short, long, value_parser = dialect)]
+    pub language: Option<Dialect>,
+}
+
+#[derive(Debug, Args)]
+pub struct Repo {
+    /// The root of the tree
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    /// Print JSON, with every tier of every file
+    #[arg(long, conflicts_with = "hash")]
+    pub json: bool,
+    /// Print only the root digest
+    #[arg(long)]
+    pub hash: bool,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+fn tier_parser() -> impl TypedValueParser<Value = Tier> {
+    PossibleValuesParser::new(Tier::ALL.map(|tier| PossibleValue::new(tier.key()).help(tier.name())))
+        .try_map(|key| Tier::from_key(&key).ok_or("no such tier"))
+}
+
+fn dialect(name: &str) -> Result<Dialect, String> {
+    Dialect::named(name).ok_or_else(known_languages)
+}

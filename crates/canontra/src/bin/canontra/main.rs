@@ -1,0 +1,46 @@
+//! The `canontra` command.
+
+mod arguments;
+mod compare;
+mod failure;
+mod fp;
+mod input;
+mod output;
+mod repo;
+
+use std::io::{BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use arguments::{Arguments, Command};
+use failure::{Failure, Outcome};
+
+fn main() -> ExitCode {
+    let Arguments { command } = Arguments::parse();
+    // The parsers recurse on nested code, which needs more stack than the main thread has.
+    let worker = std::thread::Builder::new().stack_size(canontra::STACK_BYTES).spawn(|| run(command));
+    let result = match worker {
+        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(error) => Err(Failure::Limit(format!("cannot start a thread: {error}"))),
+    };
+    ExitCode::from(result.unwrap_or_else(|failure| failure.report()) as u8)
+}
+
+fn run(command: Command) -> Result<Outcome, Failure> {
+    let mut out = BufWriter::with_capacity(1 << 16, anstream::stdout().lock());
+    let outcome = match command {
+        Command::Fp(arguments) => fp::run(&arguments, &mut out),
+        Command::Compare(arguments) => compare::run(&arguments, &mut out),
+        Command::Repo(arguments) => repo::run(&arguments, &mut out),
+        Command::Completions { shell } => {
+            // The generator panics when a write fails, so it is given memory to write to.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "canontra", &mut script);
+            out.write_all(&script)?;
+            Ok(Outcome::Done)
+        }
+    }?;
+    out.flush()?;
+    Ok(outcome)
+}

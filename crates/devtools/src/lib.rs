@@ -1,1 +1,0 @@
-//! Benchmarks, dumps and verifiers for people who work on Canontra.

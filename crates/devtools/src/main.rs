@@ -1,0 +1,61 @@
+//! Benchmarks, dumps and verifiers for people who work on Canontra.
+
+mod bench;
+mod dump;
+mod verify;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use canontra_engine::{Analyzed, Dialect, Fingerprinter, STACK_BYTES};
+use clap::Parser;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+/// Benchmarks, dumps and verifiers for people who work on Canontra.
+#[derive(Parser)]
+enum Command {
+    /// Print a file's normalized tree, with its bindings
+    Tree { file: PathBuf },
+    /// Print the control flow graph and SSA form of each function
+    Flow { file: PathBuf },
+    /// Print a file's symbols, imports and call graph
+    Api { file: PathBuf },
+    /// Print a line of JSON for each file, with each name's offset, binding and scope
+    Bindings { paths: Vec<PathBuf> },
+    /// Parse every source file, and check its tree, graphs and SSA form
+    Verify { paths: Vec<PathBuf> },
+    /// Time `canontra repo` beside ast-grep, and the library on files of about 500 lines
+    Bench(bench::Options),
+}
+
+fn main() -> Result {
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| match Command::parse() {
+        Command::Tree { file } => with_file(&file, dump::tree),
+        Command::Flow { file } => with_file(&file, dump::flow),
+        Command::Api { file } => with_file(&file, dump::api),
+        Command::Bindings { paths } => dump::bindings(&sources(&paths)?),
+        Command::Verify { paths } => verify::run(&sources(&paths)?),
+        Command::Bench(options) => bench::run(&options),
+    })?;
+    worker.join().map_err(|_| "the worker panicked")?
+}
+
+fn with_file(path: &Path, show: fn(Analyzed, &[u8]) -> String) -> Result {
+    let dialect = Dialect::for_path(path).ok_or("unknown language")?;
+    let source = std::fs::read(path)?;
+    let text = show(Fingerprinter::new().analyze(&source, dialect)?, &source);
+    Ok(std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes())?)
+}
+
+/// The source files among and under some paths, whatever ignore files say.
+fn sources(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Dialect)>> {
+    let mut found = Vec::new();
+    for root in paths {
+        for entry in ignore::WalkBuilder::new(root).standard_filters(false).sort_by_file_name(Ord::cmp).build() {
+            let path = entry?.into_path();
+            found.extend(Dialect::for_path(&path).filter(|_| path.is_file()).map(|dialect| (path, dialect)));
+        }
+    }
+    Ok(found)
+}
