@@ -147,6 +147,26 @@ impl Builder {
         self.pending.extend(siblings(&self.slots, self.slots[node.0 as usize].first_child));
     }
 
+    /// Makes a copy of a subtree pending. Returns it, and its number of nodes.
+    pub fn copy(&mut self, node: Draft) -> (Draft, usize) {
+        let root = self.slots.len();
+        self.slots.push(Slot { next_sibling: NONE, ..self.slots[node.0 as usize] });
+        // Each copy still links to originals, until its turn comes.
+        let mut next = root;
+        while let Some(&Slot { first_child, next_sibling, .. }) = self.slots.get(next) {
+            let [first_child, next_sibling] = [first_child, next_sibling].map(|original| {
+                existing(original).map_or(NONE, |_| {
+                    self.slots.push(self.slots[original as usize]);
+                    self.slots.len() as u32 - 1
+                })
+            });
+            self.slots[next] = Slot { first_child, next_sibling, ..self.slots[next] };
+            next += 1;
+        }
+        self.pending.push(Draft(root as u32));
+        (Draft(root as u32), next - root)
+    }
+
     /// Drops the nodes pending since `start`.
     #[inline]
     pub fn discard(&mut self, start: Mark) {

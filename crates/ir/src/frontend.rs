@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::{Builder, KindInfo};
 
+/// The deepest nesting that a front end accepts, where it counts that itself. Long flat code has no limit.
+pub const MOST_DEPTH: u32 = 1000;
+
 /// A language and its front end.
 #[derive(Debug)]
 pub struct Language {

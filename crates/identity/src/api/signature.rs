@@ -46,6 +46,7 @@ pub(super) struct Signature<'a> {
 impl Signature<'_> {
     pub fn write(&mut self, declaration: Node) {
         let is_group = matches!(self.tree.role(declaration).api, Api::Declares(item) if item.is_group());
+        self.locals.truncate(0);
         self.node(declaration, if is_group { Within::Group } else { Within::Declaration });
     }
 
@@ -121,18 +122,19 @@ impl Signature<'_> {
             self.bindings.pin(name);
             return Spelling::Text;
         }
-        match self.bindings.of(name).map(|id| &self.bindings[id]) {
-            Some(binding) if binding.class == Class::TypeParameter => Spelling::Position(binding.position),
-            Some(binding) if binding.class == Class::Parameter && !self.tree.has(name, Marks::KEYWORD) => {
-                Spelling::Local(binding.position)
-            }
+        let Some(id) = self.bindings.of(name) else { return Spelling::Text };
+        let binding = &self.bindings[id];
+        match binding.class {
+            Class::Parameter if !self.tree.has(name, Marks::KEYWORD) => Spelling::Position(binding.position * 2),
+            Class::TypeParameter if binding.is_inner() => Spelling::Position(binding.position * 2 + 1),
+            // A type variable that the whole file shares has no position but the one it appears in.
+            Class::TypeParameter => Spelling::Local(self.locals.number(id)),
             // Only a private type that is reached can hold a local that F2 did not pin.
-            Some(binding) if binding.renamed => Spelling::Local(0),
-            Some(_) => {
+            _ if binding.renamed => Spelling::Local(self.locals.number(id)),
+            _ => {
                 self.mentions.push(self.tree.text(name));
                 Spelling::Text
             }
-            None => Spelling::Text,
         }
     }
 

@@ -218,8 +218,8 @@ impl Walk<'_> {
         let state = &mut self.binder.states[self.place.scope as usize];
         let counter = match class {
             Class::Parameter => &mut state.parameters,
-            Class::TypeParameter => &mut state.type_parameters,
-            Class::Variable | Class::Label | Class::Item => &mut 0,
+            Class::TypeParameter if scope.kind != Scope::Module => &mut state.type_parameters,
+            _ => &mut 0,
         };
         let mut binding = Binding {
             name: self.tree.text(declaration),

@@ -8,7 +8,7 @@ mod jumps;
 
 use std::collections::HashMap;
 
-use canontra_ir::{Access, Api, Flow, Marks, Node, Tree};
+use canontra_ir::{Access, Api, Flow, Marks, Node, Scope, Tree};
 
 use super::cfg::{Action, BlockId, EdgeKind, Event};
 use super::raw::{EXIT, Raw};
@@ -43,7 +43,10 @@ fn outer_parts(tree: &Tree, function: Node) -> impl Iterator<Item = Node> {
         while next < end && tree.role(next).api != Api::Body {
             let node = next;
             let is_outer = tree.has(node, Marks::OUTER);
-            next = if is_outer || tree.role(node).scope.is_some() { tree.end(node) } else { node.next() };
+            let role = tree.role(node);
+            // A generic function's parameters may have a scope of their own, inside that of its types.
+            let is_apart = role.flow == Flow::Function || role.scope.is_some_and(|scope| scope != Scope::Function);
+            next = if is_outer || is_apart { tree.end(node) } else { node.next() };
             if is_outer {
                 return Some(node);
             }
