@@ -58,6 +58,7 @@ impl Parser<'_> {
             Token::Semicolon | Token::CloseBrace => {}
             Token::Const | Token::Var | Token::Type => self.general_declaration(false)?,
             Token::OpenBrace => drop(self.block()?),
+            Token::Tilde => return self.expected("a statement"),
             Token::If => self.if_statement()?,
             Token::For => self.for_statement()?,
             Token::Switch => self.switch_statement()?,

@@ -15,6 +15,7 @@ struct RawBlock {
     handler: Option<BlockId>,
     /// An edge from a block that may be reached leads here.
     may_be_reached: bool,
+    is_started: bool,
     /// The number of edges that lead here from blocks that are reached.
     ways_in: u32,
     /// It is the rest of the only block that leads here.
@@ -68,6 +69,7 @@ impl Raw {
         let block = &mut self.blocks[id as usize];
         (block.events.start, block.edges.start) = (self.events.len() as u32, self.edges.len() as u32);
         block.handler = self.handler;
+        block.is_started = true;
         if let Some(handler) = self.handler.filter(|_| block.may_be_reached) {
             self.assume_reached(handler);
         }
@@ -97,6 +99,10 @@ impl Raw {
     #[inline]
     pub fn is_live(&self) -> bool {
         self.blocks[self.current as usize].may_be_reached
+    }
+
+    pub fn is_started(&self, block: BlockId) -> bool {
+        self.blocks[block as usize].is_started
     }
 
     pub fn assume_reached(&mut self, block: BlockId) {

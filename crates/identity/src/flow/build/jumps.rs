@@ -98,7 +98,10 @@ impl Walk<'_> {
         let label = self.tree.children(node).next().and_then(|name| self.bindings.of(name));
         if let Some(label) = label {
             let block = self.label_block(label);
-            self.continue_in(block);
+            // A label may be declared twice: in turn in JavaScript, or by mistake.
+            if !self.raw.is_started(block) {
+                self.continue_in(block);
+            }
         }
         let after = self.raw.new_block();
         self.frames.push(Frame::Label { label, after });

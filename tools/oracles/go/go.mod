@@ -1,0 +1,3 @@
+module canontra/oracles
+
+go 1.26
