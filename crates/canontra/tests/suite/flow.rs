@@ -16,6 +16,7 @@ fn graphs_match_their_snapshots() {
         file.analysis().each_function(|function| dump += &function.dump(&source));
         let mut settings = insta::Settings::clone_current();
         settings.set_snapshot_path("../flow");
+        settings.set_snapshot_suffix(path.file_name().unwrap().to_string_lossy());
         settings.set_prepend_module_to_snapshot(false);
         settings.set_omit_expression(true);
         settings.bind(|| insta::assert_snapshot!("graphs", dump));
