@@ -123,21 +123,10 @@ impl Lowerer<'_> {
         let (before, after) = (&self.tokens[..comment.token], &self.tokens[comment.token + 1..]);
         let previous = before.last().map(Token::kind);
         let is_own_line = previous.is_none_or(|kind| kind.is_any_newline() || kind == TokenKind::Dedent);
-        let is_between_statements = is_own_line
-            && before
-                .iter()
-                .rev()
-                .map(Token::kind)
-                .find(|kind| !kind.is_trivia())
-                .is_none_or(|kind| matches!(kind, TokenKind::Newline | TokenKind::Indent | TokenKind::Dedent));
-        let distance = if is_between_statements {
-            0
-        } else {
-            // Counting only up to the next comment fixes each one's place too, in linear time.
-            let limit = self.comments.waiting.last().map_or(limit, |next| limit.min(next.range.start()));
-            let opens_group = matches!(previous, Some(TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace));
-            count_tokens(if opens_group { after_group(after) } else { after }, limit)
-        };
+        // Counting only up to the next comment fixes each one's place too, in linear time.
+        let limit = self.comments.waiting.last().map_or(limit, |next| limit.min(next.range.start()));
+        let opens_group = matches!(previous, Some(TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace));
+        let distance = count_tokens(if opens_group { after_group(after) } else { after }, limit);
         let place = flag(is_own_line, OWN_LINE) | flag(self.comments.after_erased, AFTER_ERASED);
         self.comment(comment, place | distance << DISTANCE_SHIFT);
     }
@@ -171,7 +160,7 @@ fn count_tokens(tokens: &[Token], limit: TextSize) -> u32 {
     let (mut count, mut after_string) = (0, false);
     for kind in kinds.take_while(|kind| !matches!(kind, Newline | Rarrow)).filter(|kind| !kind.is_trivia()) {
         let is_string = matches!(kind, String | FStringStart | FStringMiddle | FStringEnd);
-        let is_punctuation = matches!(kind, Lpar | Rpar | Rsqb | Rbrace | Comma | Colon | Semi);
+        let is_punctuation = matches!(kind, Lpar | Rpar | Rsqb | Rbrace | Comma | Colon | Semi | Indent | Dedent);
         count += u32::from(!(is_punctuation || is_string && after_string));
         after_string = is_string;
     }

@@ -17,6 +17,7 @@ pub struct Documented<'a> {
     parent: Option<usize>,
     in_function: bool,
     docstring: Option<&'a ExprStringLiteral>,
+    has_doctest: bool,
     /// Its `def` or `class` node.
     pub definition: Option<Draft>,
     /// The node that holds its statements.
@@ -32,7 +33,14 @@ impl<'a> Lowerer<'a> {
     /// Starts the record of a definition, and returns its index.
     pub fn open_documented(&mut self, parent: Option<usize>) -> usize {
         let in_function = self.scope.in_function;
-        self.documented.push(Documented { parent, in_function, docstring: None, definition: None, body: None });
+        self.documented.push(Documented {
+            parent,
+            in_function,
+            docstring: None,
+            has_doctest: false,
+            definition: None,
+            body: None,
+        });
         self.documented.len() - 1
     }
 
@@ -40,7 +48,12 @@ impl<'a> Lowerer<'a> {
     pub fn documented_suite(&mut self, mut statements: &'a [Stmt]) {
         let start = self.tree.start();
         if let Some(docstring) = docstring(statements) {
-            self.documented[self.scope.owner].docstring = Some(docstring);
+            let (owner, value) = (&mut self.documented[self.scope.owner], docstring.value.to_str());
+            owner.docstring = Some(docstring);
+            owner.has_doctest = has_doctest(value.as_bytes());
+            if owner.has_doctest {
+                self.sightings.note_doctest(value);
+            }
             self.comments_before(statements[0].start());
             self.comments.after_erased = true;
             if let [only] = statements {
@@ -57,11 +70,7 @@ impl<'a> Lowerer<'a> {
     /// Puts back the docstrings that code may read.
     pub fn settle_docstrings(&mut self) {
         let documented = std::mem::take(&mut self.documented);
-        let mut handed = Handed { to_other_code: Vec::with_capacity(documented.len()), ..Handed::default() };
-        let known = self.tree.texts.count();
-        handed.has_subclass_hooks = ["__init_subclass__", "__subclasses__", "__class_getitem__"]
-            .iter()
-            .any(|hook| self.tree.texts.intern(hook.as_bytes()).index() < known);
+        let mut handed = Handed::default();
 
         for item in &documented {
             // What receives a class receives its members, as `cmd.Cmd` does its `do_…` methods.
@@ -72,7 +81,7 @@ impl<'a> Lowerer<'a> {
             handed.to_other_code.push(is_handed);
 
             let (Some(docstring), Some(body)) = (item.docstring, item.body) else { continue };
-            if is_handed || self.sightings.reads_docstrings || has_doctest(docstring) {
+            if is_handed || self.sightings.reads_docstrings || item.has_doctest {
                 let node = self.trimmed_string(DOCSTRING, docstring);
                 self.tree.pop();
                 self.drafts.push(node);
@@ -100,7 +109,7 @@ impl<'a> Lowerer<'a> {
             let callee = if tree.kind(value) == CALL { tree.first_child(value).unwrap_or(value) } else { value };
             let imported = self.resolve(callee, item.in_function);
             is_property |= is_accessor || imported.as_ref().is_some_and(|imported| imported.name == b"property");
-            is_inert &= is_accessor || imported.is_some_and(is_inert_decorator);
+            is_inert &= is_accessor || imported.is_some_and(|imported| is_inert_decorator(imported, callee != value));
         }
         if is_property && is_inert {
             handed.properties.insert(property);
@@ -129,7 +138,7 @@ impl<'a> Lowerer<'a> {
         };
         match (tree.kind(class), self.origins.of(tree.text(class), in_function)) {
             (NAME, Origin::Class(index)) => {
-                !handed.has_subclass_hooks && handed.to_other_code.get(index as usize) == Some(&false)
+                !self.sightings.has_subclass_hooks && handed.to_other_code.get(index as usize) == Some(&false)
             }
             _ => self.resolve(class, in_function).is_some_and(is_inert_base),
         }
@@ -138,6 +147,9 @@ impl<'a> Lowerer<'a> {
     /// Adds a string without the white space that formatters change in a docstring.
     pub fn trimmed_string(&mut self, kind: Kind, literal: &ExprStringLiteral) -> Draft {
         self.push_string(literal);
+        if !literal.value.is_implicit_concatenated() {
+            hide_escaped_line_feeds(&mut self.string, &self.text[literal.range]);
+        }
         trim(&self.string, &mut self.bytes);
         self.string.clear();
         let node = self.take_bytes(kind, literal.range);
@@ -153,20 +165,28 @@ struct Handed {
     to_other_code: Vec<bool>,
     /// The names that are standard properties, each with the index of its class.
     properties: HashSet<(Option<usize>, Text)>,
-    /// A class of this file may pass its subclasses on.
-    has_subclass_hooks: bool,
 }
 
-fn has_doctest(docstring: &ExprStringLiteral) -> bool {
-    let value = docstring.value.to_str().as_bytes();
-    memchr::memchr_iter(b'>', value).any(|at| value[at..].starts_with(b">>>"))
+fn has_doctest(docstring: &[u8]) -> bool {
+    memchr::memchr_iter(b'>', docstring).any(|at| docstring[at..].starts_with(b">>>"))
 }
 
-fn is_inert_decorator(Imported { package, name }: Imported) -> bool {
-    match package {
-        b"builtins" => matches!(name, b"property" | b"staticmethod" | b"classmethod"),
-        b"abc" | b"dataclasses" | b"enum" | b"functools" | b"typing" => true,
-        b"contextlib" => matches!(name, b"contextmanager" | b"asynccontextmanager"),
+/// Whether a standard decorator is known to leave docstrings alone. `is_called` is for `@name(…)`.
+fn is_inert_decorator(Imported { package, name }: Imported, is_called: bool) -> bool {
+    match (package, name) {
+        (b"dataclasses", b"dataclass") | (b"functools", b"lru_cache") => true,
+        (b"functools", b"wraps")
+        | (b"enum", b"verify")
+        | (b"typing", b"dataclass_transform")
+        | (b"typing" | b"warnings", b"deprecated") => is_called,
+        (b"builtins", b"property" | b"staticmethod" | b"classmethod")
+        | (b"abc", b"abstractmethod" | b"abstractproperty" | b"abstractclassmethod" | b"abstractstaticmethod")
+        | (b"functools", b"cache" | b"cached_property" | b"total_ordering")
+        | (b"functools", b"singledispatch" | b"singledispatchmethod")
+        | (b"contextlib", b"contextmanager" | b"asynccontextmanager")
+        | (b"enum", b"unique" | b"member" | b"nonmember" | b"property")
+        | (b"typing", b"overload" | b"final" | b"override" | b"runtime_checkable")
+        | (b"typing", b"no_type_check" | b"type_check_only") => !is_called,
         _ => false,
     }
 }
@@ -174,8 +194,30 @@ fn is_inert_decorator(Imported { package, name }: Imported) -> bool {
 fn is_inert_base(Imported { package, name }: Imported) -> bool {
     match package {
         b"builtins" => is_builtin_class(name),
-        b"abc" | b"collections" | b"contextlib" | b"enum" | b"typing" => true,
+        // As a base, `Annotated[Base, …]` is `Base`.
+        b"typing" => name != b"Annotated",
+        b"abc" | b"collections" | b"contextlib" | b"enum" => true,
         _ => false,
+    }
+}
+
+/// Hides the line feeds that a literal of several lines writes as `\n`. No margin follows those, so
+/// they must not start lines. They stand as U+FFFD and their code point, as lone surrogates do.
+fn hide_escaped_line_feeds(value: &mut String, source: &str) {
+    if !source.contains("\\n") || !source.contains('\n') {
+        return;
+    }
+    let mut is_escaped = Vec::new();
+    let mut bytes = source.bytes();
+    while let Some(byte) = bytes.next() {
+        if byte == b'\n' || byte == b'\\' && bytes.next() == Some(b'n') {
+            is_escaped.push(byte == b'\\');
+        }
+    }
+    // The counts differ if the literal is raw, or spells a line feed in yet another way.
+    if is_escaped.len() == value.matches('\n').count() {
+        let ends = is_escaped.iter().map(|&is_escaped| if is_escaped { "\u{FFFD}000A" } else { "\n" }).chain([""]);
+        *value = value.split('\n').zip(ends).flat_map(|(line, end)| [line, end]).collect();
     }
 }
 

@@ -41,12 +41,14 @@ pub struct Exports<'a> {
     pub audience: Audience,
     /// The names that `__all__` is seen to get.
     listed: BTreeMap<&'a str, TextRange>,
+    /// Those of them that no declaration has been lowered for.
+    pub undeclared: BTreeMap<&'a str, TextRange>,
     is_assigned: bool,
     /// `__all__` may hold other names too.
     is_computed: bool,
     /// How many statements that change `__all__` in place were understood.
     changes: usize,
-    /// Where each name is last deleted, whatever the conditions.
+    /// Where each name is last deleted by a statement that always runs.
     deleted: BTreeMap<&'a str, TextSize>,
 }
 
@@ -57,6 +59,7 @@ impl<'a> Exports<'a> {
         if exports.is_assigned {
             exports.is_computed |= count_changes(text, tokens) > exports.changes;
         }
+        exports.undeclared = exports.listed.clone();
         exports
     }
 
@@ -75,11 +78,6 @@ impl<'a> Exports<'a> {
 
     pub fn runs_on_import(&self) -> bool {
         self.audience == Audience::Importers
-    }
-
-    /// The names in `__all__`, sorted.
-    pub fn take_listed(&mut self) -> BTreeMap<&'a str, TextRange> {
-        std::mem::take(&mut self.listed)
     }
 
     /// Reads module-level statements. One that may not run can add names, but takes none away.

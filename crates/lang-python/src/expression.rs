@@ -1,6 +1,6 @@
 //! Expressions.
 
-use canontra_ir::{Draft, Kind, Mark, Marks};
+use canontra_ir::{Draft, Kind, MOST_DEPTH, Mark, Marks};
 use ruff_python_ast::*;
 use ruff_text_size::{Ranged, TextRange};
 
@@ -233,6 +233,9 @@ impl<'a> Lowerer<'a> {
     ) -> Draft {
         let start = self.tree.start();
         let base = self.open_clauses.len();
+        if base + clauses.len() > MOST_DEPTH as usize {
+            self.fail(range, "the comprehension has too many clauses");
+        }
         let mut outer = None;
         for Comprehension { node_index: _, range: _, target, iter, ifs, is_async: _ } in clauses {
             let loop_start = self.tree.start();

@@ -23,7 +23,9 @@ impl<'a> Lowerer<'a> {
             let origin = Origin::Import { module: self.standard_module(value), name: Text::EMPTY };
             let start = self.tree.start();
             self.bind_to(origin, ITEM_NAME, bound, at);
-            self.imported(start, "", alias);
+            if asname.is_some() {
+                self.imported(start, "", alias);
+            }
             self.import_node(start, module, *is_lazy, *range);
             if self.is_reexport(bound, alias, false) {
                 self.export(bound, &[value], alias.range);
@@ -103,19 +105,15 @@ impl<'a> Lowerer<'a> {
         }
         self.tree.word(EXPORT_SOURCE, &self.string, self.span(range));
         self.string.clear();
-        let node = self.wrap_word(start, EXPORT, name, range);
-        self.tree.mark(node, Marks::PUBLIC);
+        self.declare(start, EXPORT, name, range);
     }
 
     /// Declares the names in `__all__` that the module does not bind itself: submodules, and what a
     /// star import or `__getattr__` supplies.
     pub fn undefined_exports(&mut self) {
-        for (name, range) in self.exports.take_listed() {
+        for (name, range) in std::mem::take(&mut self.exports.undeclared) {
             let node = self.word(EXPORT, name, range);
             self.tree.mark(node, Marks::PUBLIC);
-            if self.origins.of(self.tree.text(node), false) != Origin::Unbound {
-                self.tree.pop();
-            }
         }
     }
 }

@@ -91,7 +91,8 @@ kinds! {
     /// A private member that clients must supply, named by the text. See [`bits::required`].
     REQUIRED_MEMBER = PLAIN.api(Api::Fact),
 
-    /// Imported names…. The text is the module, after the dots of a relative import.
+    /// Imported names…, or the name of the package that `import a.b` binds. The text is the module, after
+    /// the dots of a relative import.
     IMPORT = PLAIN.link(Link::Import),
     /// The name that it binds, but for `*`.
     IMPORTED = PLAIN.link(Link::Imported),

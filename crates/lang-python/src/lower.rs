@@ -39,10 +39,11 @@ pub struct Lowerer<'a> {
     pub future_imports_end: TextSize,
     /// Annotations are postponed, and so stored as text.
     pub annotations_are_text: bool,
-    /// How many public members have been declared so far.
+    /// How many public members of classes have been declared so far.
     pub public_members: usize,
     /// The links of the chains that are being lowered, innermost last.
     pub chain: Vec<&'a Expr>,
+    /// The most links that were open at once.
     pub longest_chain: usize,
     /// Where each open comprehension clause starts, and where its conditions do.
     pub open_clauses: Vec<(Mark, Mark)>,

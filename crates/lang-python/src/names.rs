@@ -7,7 +7,7 @@ use ruff_python_ast::Identifier;
 use ruff_text_size::TextRange;
 
 use crate::kinds::*;
-use crate::lower::Lowerer;
+use crate::lower::{Lowerer, flag};
 use crate::origins::Origin;
 use crate::reflection::Exposers;
 
@@ -49,7 +49,7 @@ impl<'a> Lowerer<'a> {
         self.scope.exposers.inherit(inner.exposers, inner.kind);
     }
 
-    /// Adds a name that is read.
+    /// Adds a name, and records no binding.
     #[inline]
     pub fn name(&mut self, kind: Kind, name: &str, range: TextRange) -> Draft {
         if name.starts_with("__") || self.names_are_seen {
@@ -65,7 +65,7 @@ impl<'a> Lowerer<'a> {
         // The compiler and tools give meaning to such locals as `__class__` and `__tracebackhide__`.
         if self.names_are_seen || is_dunder(name) {
             self.tree.mark(node, Marks::PINNED);
-            self.tree.set_bits(node, crate::lower::flag(mangled != name, bits::MANGLED));
+            self.tree.set_bits(node, flag(mangled != name, bits::MANGLED));
         }
         node
     }
@@ -103,13 +103,19 @@ impl<'a> Lowerer<'a> {
     pub fn declare(&mut self, start: Mark, kind: Kind, name: &str, range: TextRange) -> Draft {
         let node = self.wrap_word(start, kind, name, range);
         let is_public = match self.scope.kind {
-            ScopeKind::Module => self.exports.is_public(name, kind == FUNCTION, range.start()),
+            ScopeKind::Module => {
+                self.exports.is_public(name, matches!(kind, FUNCTION | GENERIC_FUNCTION), range.start())
+            }
             ScopeKind::Class => !name.starts_with('_') || is_dunder(name),
             ScopeKind::Local => false,
         };
         if is_public {
             self.tree.mark(node, Marks::PUBLIC);
-            self.public_members += usize::from(self.scope.kind == ScopeKind::Class);
+            if self.scope.kind == ScopeKind::Class {
+                self.public_members += 1;
+            } else {
+                self.exports.undeclared.remove(name);
+            }
         }
         node
     }

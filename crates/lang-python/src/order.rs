@@ -11,7 +11,7 @@ use crate::lower::Lowerer;
 impl Lowerer<'_> {
     /// Marks the movable definitions among the statements of a module or class, pending since `start`.
     pub fn mark_movable(&mut self, start: Mark) {
-        // Each candidate's position and bound name, and the names that its annotations read.
+        // The names that the run's definitions bind, and those that their annotations read.
         let mut run: Vec<(Text, Draft)> = Vec::new();
         let mut reads: Vec<(Text, Draft)> = Vec::new();
         let count = self.tree.pending(start).len();

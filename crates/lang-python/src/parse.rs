@@ -38,7 +38,8 @@ fn explain(text: &str, tokens: &[Token], error: &ParseError) -> SyntaxError {
         None if error.error == ParseErrorType::RecursionLimitExceeded => "the code is nested too deeply".to_owned(),
         None => {
             let mut message = error.error.to_string();
-            if let Some(initial) = message.get_mut(..1) {
+            let is_acronym = message.chars().nth(1).is_some_and(char::is_uppercase);
+            if let Some(initial) = message.get_mut(..1).filter(|_| !is_acronym) {
                 initial.make_ascii_lowercase();
             }
             message

@@ -23,6 +23,7 @@ const FRAME_READERS: &[&str] = &[
     "gi_frame",
     "cr_frame",
     "ag_frame",
+    "__closure__",
     "co_varnames",
     "co_cellvars",
     "co_freevars",
@@ -43,6 +44,9 @@ const SIGNATURE_READERS: &[&str] =
 
 /// Names that lead to any docstring of the file.
 const DOCSTRING_READERS: &[&str] = &["__doc__", "getdoc"];
+
+/// Names by which a class can pass its subclasses on.
+const SUBCLASS_HOOKS: &[&str] = &["__init_subclass__", "__subclasses__", "__class_getitem__"];
 
 /// Which of [`EXPOSERS`] a scope binds and uses, as sets of bits.
 #[derive(Clone, Copy, Default)]
@@ -77,6 +81,8 @@ fn exposer_bit(name: &str) -> u8 {
 pub struct Sightings {
     /// Any docstring may be read.
     pub reads_docstrings: bool,
+    /// A class of this file may pass its subclasses on.
+    pub has_subclass_hooks: bool,
     /// A string holds `@name`, which is a local to pandas.
     has_at_name: bool,
     /// Calls that may evaluate a string among the caller's locals.
@@ -106,6 +112,11 @@ impl Sightings {
         // As in `"{0.__doc__}".format(f)`.
         self.reads_docstrings |= value.len() > "__doc__".len() && value.contains("__doc__");
         self.has_at_name |= has_at_name(value.as_bytes());
+    }
+
+    /// A doctest is code of this file too.
+    pub fn note_doctest(&mut self, docstring: &str) {
+        self.reads_docstrings |= DOCSTRING_READERS.iter().chain(&["help("]).any(|reader| docstring.contains(reader));
     }
 
     /// Notes an imported name, or one part of a module's name, so that a vendored copy counts too.
@@ -139,6 +150,7 @@ impl Lowerer<'_> {
         let renames_builtins = mentions(&["builtins", "__builtins__"]) && mentions(EXPOSERS);
         let reads_signatures = mentions(SIGNATURE_READERS) || mentions(&["inspect"]) && mentions(&["signature"]);
         self.sightings.reads_docstrings |= mentions(DOCSTRING_READERS);
+        self.sightings.has_subclass_hooks = mentions(SUBCLASS_HOOKS);
 
         let walks_stack =
             self.sightings.stack_walks.iter().any(|&call| self.package_of_callee(call) == Some(b"inspect"));
@@ -180,8 +192,11 @@ fn may_take_at_name(tree: &Builder, call: Draft) -> bool {
     })
 }
 
-/// Whether a string has an `@` that starts a word, as that of an e-mail address does not.
+/// Whether a string has an `@` that starts an operand, as that of an e-mail address does not.
 #[inline]
 fn has_at_name(value: &[u8]) -> bool {
-    memchr::memchr_iter(b'@', value).any(|at| at == 0 || !value[at - 1].is_ascii_alphanumeric())
+    memchr::memchr_iter(b'@', value).any(|at| {
+        let word_before = value[..at].rsplit(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default();
+        matches!(word_before, b"" | b"in" | b"and" | b"or" | b"not")
+    })
 }

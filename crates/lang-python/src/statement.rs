@@ -141,14 +141,13 @@ impl<'a> Lowerer<'a> {
     fn assignment(&mut self, assignment: &'a StmtAssign) {
         let StmtAssign { node_index: _, range, targets, value } = assignment;
         let start = self.tree.start();
+        self.initializer(value);
         if let [target @ Expr::Name(name)] = &targets[..] {
-            self.initializer(value);
             self.target_as(STORE, target);
             self.wrap(start, ASSIGN, *range);
             let variable = self.declare_variable(start, &name.id, *range);
             self.variables.extend(variable.filter(|_| self.scope.kind == ScopeKind::Module));
         } else {
-            self.marked(value, if self.scope.kind == ScopeKind::Local { Marks::empty() } else { Marks::INTERNAL });
             self.expressions(targets);
             self.wrap(start, ASSIGN, *range);
         }
