@@ -1,21 +1,18 @@
 //! Docstrings. Most are dropped; one stays if code may read it.
 
-use std::collections::HashSet;
-
-use canontra_ir::{Draft, Kind, Marks, Text};
+use canontra_ir::{Draft, Kind, Marks};
 use ruff_python_ast::{ExprStringLiteral, Stmt};
 use ruff_text_size::Ranged;
 
 use crate::kinds::*;
 use crate::lower::Lowerer;
 use crate::names::ScopeKind;
-use crate::origins::{Imported, Origin, is_builtin_class};
 
 /// The module, a function or a class.
 pub struct Documented<'a> {
     /// The definition round it, as an index of [`Lowerer::documented`].
-    parent: Option<usize>,
-    in_function: bool,
+    pub parent: Option<usize>,
+    pub in_function: bool,
     docstring: Option<&'a ExprStringLiteral>,
     has_doctest: bool,
     /// Its `def` or `class` node.
@@ -69,17 +66,8 @@ impl<'a> Lowerer<'a> {
 
     /// Puts back the docstrings that code may read.
     pub fn settle_docstrings(&mut self) {
-        let documented = std::mem::take(&mut self.documented);
-        let mut handed = Handed::default();
-
-        for item in &documented {
-            // What receives a class receives its members, as `cmd.Cmd` does its `do_…` methods.
-            let is_handed = item.parent.is_some_and(|parent| {
-                handed.to_other_code[parent]
-                    && documented[parent].definition.is_some_and(|node| self.tree.kind(node) == CLASS)
-            }) || self.is_handed_on(item, &mut handed);
-            handed.to_other_code.push(is_handed);
-
+        let handed = self.handed_to_other_code();
+        for (item, is_handed) in std::mem::take(&mut self.documented).into_iter().zip(handed) {
             let (Some(docstring), Some(body)) = (item.docstring, item.body) else { continue };
             if is_handed || self.sightings.reads_docstrings || item.has_doctest {
                 let node = self.trimmed_string(DOCSTRING, docstring);
@@ -89,58 +77,6 @@ impl<'a> Lowerer<'a> {
                 self.tree.set_children(body, &self.drafts);
                 self.drafts.clear();
             }
-        }
-    }
-
-    /// Whether a decorator, base or metaclass of a definition is not known to be inert.
-    fn is_handed_on(&self, item: &Documented, handed: &mut Handed) -> bool {
-        let tree = &*self.tree;
-        let Some(definition) = item.definition else { return false };
-        let property = (item.parent, tree.text(definition));
-        let mut is_property = false;
-        let mut is_inert = true;
-        for decorator in tree.children(definition).filter(|&child| tree.kind(child) == DECORATOR) {
-            let Some(value) = tree.first_child(decorator) else { continue };
-            let is_accessor = tree.kind(value) == ATTRIBUTE
-                && matches!(tree.bytes(value), b"getter" | b"setter" | b"deleter")
-                && tree.first_child(value).is_some_and(|object| {
-                    tree.kind(object) == NAME && handed.properties.contains(&(item.parent, tree.text(object)))
-                });
-            let callee = if tree.kind(value) == CALL { tree.first_child(value).unwrap_or(value) } else { value };
-            let imported = self.resolve(callee, item.in_function);
-            is_property |= is_accessor || imported.as_ref().is_some_and(|imported| imported.name == b"property");
-            is_inert &= is_accessor || imported.is_some_and(|imported| is_inert_decorator(imported, callee != value));
-        }
-        if is_property && is_inert {
-            handed.properties.insert(property);
-        } else if !handed.properties.is_empty() {
-            handed.properties.remove(&property);
-        }
-        if tree.kind(definition) == CLASS {
-            let header = tree.children(definition).find(|&child| tree.kind(child) == TYPE_SCOPE).unwrap_or(definition);
-            is_inert &= tree.children(header).all(|child| self.is_inert_in_header(child, item.in_function, handed));
-        }
-        !is_inert
-    }
-
-    fn is_inert_in_header(&self, node: Draft, in_function: bool, handed: &Handed) -> bool {
-        let tree = &*self.tree;
-        let class = match tree.kind(node) {
-            DECORATOR | COMMENT | TYPE_PARAMETER | CLASS_BODY | ITEM_NAME => return true,
-            KEYWORD if tree.bytes(node) == b"metaclass" => {
-                let metaclass = tree.first_child(node).and_then(|value| self.resolve(value, in_function));
-                return metaclass.is_some_and(is_inert_base);
-            }
-            // Any other keyword goes to a base or the metaclass, which are judged by themselves.
-            KEYWORD => return true,
-            SUBSCRIPT => tree.first_child(node).unwrap_or(node),
-            _ => node,
-        };
-        match (tree.kind(class), self.origins.of(tree.text(class), in_function)) {
-            (NAME, Origin::Class(index)) => {
-                !self.sightings.has_subclass_hooks && handed.to_other_code.get(index as usize) == Some(&false)
-            }
-            _ => self.resolve(class, in_function).is_some_and(is_inert_base),
         }
     }
 
@@ -158,47 +94,8 @@ impl<'a> Lowerer<'a> {
     }
 }
 
-/// What is known of the definitions that have been judged so far.
-#[derive(Default)]
-struct Handed {
-    /// For each definition, whether other code receives it.
-    to_other_code: Vec<bool>,
-    /// The names that are standard properties, each with the index of its class.
-    properties: HashSet<(Option<usize>, Text)>,
-}
-
 fn has_doctest(docstring: &[u8]) -> bool {
     memchr::memchr_iter(b'>', docstring).any(|at| docstring[at..].starts_with(b">>>"))
-}
-
-/// Whether a standard decorator is known to leave docstrings alone. `is_called` is for `@name(…)`.
-fn is_inert_decorator(Imported { package, name }: Imported, is_called: bool) -> bool {
-    match (package, name) {
-        (b"dataclasses", b"dataclass") | (b"functools", b"lru_cache") => true,
-        (b"functools", b"wraps")
-        | (b"enum", b"verify")
-        | (b"typing", b"dataclass_transform")
-        | (b"typing" | b"warnings", b"deprecated") => is_called,
-        (b"builtins", b"property" | b"staticmethod" | b"classmethod")
-        | (b"abc", b"abstractmethod" | b"abstractproperty" | b"abstractclassmethod" | b"abstractstaticmethod")
-        | (b"functools", b"cache" | b"cached_property" | b"total_ordering")
-        | (b"functools", b"singledispatch" | b"singledispatchmethod")
-        | (b"contextlib", b"contextmanager" | b"asynccontextmanager")
-        | (b"enum", b"unique" | b"member" | b"nonmember" | b"property")
-        | (b"typing", b"overload" | b"final" | b"override" | b"runtime_checkable")
-        | (b"typing", b"no_type_check" | b"type_check_only") => !is_called,
-        _ => false,
-    }
-}
-
-fn is_inert_base(Imported { package, name }: Imported) -> bool {
-    match package {
-        b"builtins" => is_builtin_class(name),
-        // As a base, `Annotated[Base, …]` is `Base`.
-        b"typing" => name != b"Annotated",
-        b"abc" | b"collections" | b"contextlib" | b"enum" => true,
-        _ => false,
-    }
 }
 
 /// Hides the line feeds that a literal of several lines writes as `\n`. No margin follows those, so

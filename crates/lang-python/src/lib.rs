@@ -10,6 +10,7 @@ mod definition;
 mod docstring;
 mod exports;
 mod expression;
+mod handed;
 mod imports;
 pub mod kinds;
 mod literal;
