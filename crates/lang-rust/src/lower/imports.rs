@@ -1,0 +1,186 @@
+//! `use` and `extern crate`. Each leaf of a tree becomes an import of its own, with the tree's attributes.
+
+use std::collections::HashSet;
+
+use canontra_ir::{Draft, Marks, Text};
+use ra_ap_parser::SyntaxKind::*;
+
+use super::attributes::Effects;
+use super::items::{Owner, says_pub};
+use super::{Lowering, Open};
+use crate::kinds::{self as k, bit};
+use crate::syntax::Id;
+
+/// What the file's imports leave to settle at its end.
+#[derive(Default)]
+pub struct Imports {
+    /// The path being read. A leading `::` is an empty segment.
+    segments: Vec<Text>,
+    /// A glob, or an included file, may bring in constants of any name.
+    pub has_unknown_names: bool,
+    /// Modules in other files can use this one's private imports.
+    pub has_module_files: bool,
+    /// Each private `a::b::{self}`, and its name.
+    self_only: Vec<(Draft, Text)>,
+}
+
+/// How a path in a `use` tree ends.
+#[derive(Clone, Copy)]
+enum Leaf {
+    Glob,
+    Name { rename: Option<Id> },
+}
+
+impl Lowering<'_> {
+    pub(super) fn use_item(&mut self, node: Open) {
+        self.out.discard(node.start);
+        if let Some(tree) = self.syntax.child(node.id, USE_TREE) {
+            self.use_tree(node.id, tree);
+        }
+    }
+
+    fn use_tree(&mut self, item: Id, tree: Id) {
+        let depth = self.imports.segments.len();
+        let mut node = self.open(tree);
+        let path = self.take(&mut node, PATH);
+        if self.tokens.kind(self.syntax.get(tree).first) == COLON {
+            self.imports.segments.push(Text::EMPTY);
+        }
+        for part in path.map_or(0..0, |path| self.syntax.descendants(path)) {
+            if self.syntax.kind(part) == NAME_REF {
+                let segment = self.identifier(part);
+                self.imports.segments.push(segment);
+            }
+        }
+        self.take(&mut node, COLON2);
+        if let Some(list) = self.take(&mut node, USE_TREE_LIST) {
+            let mut list = self.open(list);
+            while let Some(branch) = self.until(&mut list, USE_TREE) {
+                self.use_tree(item, branch);
+            }
+        } else {
+            let leaf =
+                if self.peek(&node) == STAR { Leaf::Glob } else { Leaf::Name { rename: self.take(&mut node, RENAME) } };
+            let mut header = self.header(item);
+            self.until(&mut header, USE_TREE);
+            self.import(header, tree, leaf, 0);
+        }
+        self.imports.segments.truncate(depth);
+    }
+
+    /// Opens an item once more, and lowers its attributes.
+    fn header(&mut self, item: Id) -> Open {
+        let mut header = self.open(item);
+        if let Some(run) = self.take(&mut header, ATTR) {
+            header.effects = self.attributes(run);
+        }
+        header
+    }
+
+    pub(super) fn extern_crate(&mut self, mut node: Open) {
+        let name = self.until(&mut node, NAME_REF).expect("an `extern crate` that parses has its name");
+        let segment = self.identifier(name);
+        let rename = self.take(&mut node, RENAME);
+        self.imports.segments.push(segment);
+        self.import(node, name, Leaf::Name { rename }, bit::EXTERN);
+        self.imports.segments.pop();
+    }
+
+    /// Makes the nodes for the path in `segments`. The item's attributes and visibility are pending.
+    fn import(&mut self, mut item: Open, place: Id, leaf: Leaf, bits: u32) {
+        let span = self.span(place);
+        let texts = &mut self.out.texts;
+        let (path, self_only) = match (&self.imports.segments[..], leaf) {
+            ([rest @ .., last], Leaf::Name { .. })
+                if texts.get(*last) == b"self" && !matches!(rest, [] | [Text::EMPTY]) =>
+            {
+                (rest, true)
+            }
+            (whole, _) => (whole, false),
+        };
+        let (module, taken) = match (path, leaf) {
+            (_, Leaf::Glob) => (path, texts.intern(b"*")),
+            ([] | [_] | [Text::EMPTY, _], _) => (path, Text::EMPTY),
+            ([module @ .., last], _) => (module, *last),
+        };
+        let last = path.last().copied().unwrap_or_default();
+        let root = path.iter().find(|&&segment| segment != Text::EMPTY).map_or(&b""[..], |&root| texts.get(root));
+        let is_standard = str::from_utf8(root).is_ok_and(|root| self.survey.is_standard_crate(root));
+        let is_this_file = self.context.in_inline_module && root == b"super" && path.len() == 1;
+        self.scratch.clear();
+        for (position, &segment) in module.iter().enumerate() {
+            self.scratch.extend_from_slice(if position > 0 { b"::" } else { b"" });
+            self.scratch.extend_from_slice(texts.get(segment));
+        }
+        if module == [Text::EMPTY] {
+            self.scratch.extend_from_slice(b"::");
+        }
+        let module = texts.intern(&self.scratch);
+
+        let start = self.out.start();
+        let in_block = self.context.owner == Owner::Block;
+        let name = match leaf {
+            Leaf::Glob => {
+                self.imports.has_unknown_names |= !is_standard && !is_this_file;
+                self.scratch.extend_from_slice(b"::*");
+                self.out.texts.intern(&self.scratch)
+            }
+            Leaf::Name { rename } => {
+                let name = rename.map_or(last, |rename| self.identifier_at(self.syntax.get(rename).last));
+                self.named(k::ALIAS, name, span);
+                // The standard library's constants are all capitalized. But in a block, only the
+                // imported module knows whether the name is a value, and so hides a local.
+                if in_block || !is_standard {
+                    self.may_be_constant(name);
+                }
+                name
+            }
+        };
+        let imported = self.out.wrap(start, k::IMPORTED, span);
+        self.out.set_text(imported, taken);
+        let import = self.out.wrap(start, k::IMPORT, span);
+        self.out.set_text(import, module);
+        if in_block && matches!(leaf, Leaf::Glob) {
+            self.out.mark(import, Marks::EXPOSES);
+        }
+
+        item.next = item.end;
+        item.bits |= bits;
+        let modifiers = item.bits;
+        // Formatters sort imports even where two share a name, so the node that moves declares nothing.
+        let inner = says_pub(modifiers).then(|| self.close_named(item, k::REEXPORT, name));
+        let node = self.close(item, k::USE);
+        if let Some(export) = inner {
+            self.out.mark(export, Marks::PUBLIC);
+        }
+        self.out.mark(node, if item.effects.contains(Effects::MACRO_USE) { Marks::BARRIER } else { Marks::MOVABLE });
+        if self_only && !is_standard {
+            match modifiers & bit::PUB {
+                0 => self.imports.self_only.push((node, name)),
+                _ => self.out.set_bits(inner.unwrap_or(node), modifiers | bit::SELF_ONLY),
+            }
+        }
+    }
+
+    /// Applies what is known only once the whole file has been read.
+    pub(super) fn settle_imports(&mut self) {
+        if self.imports.has_unknown_names {
+            for &binding in &self.refutable {
+                self.out.mark(binding, Marks::PINNED);
+            }
+        }
+        if self.imports.self_only.is_empty() {
+            return;
+        }
+        // `a::b::{self}` is `a::b` unless something could mean a function, constant or macro named `b`.
+        let names: HashSet<Text> = self.imports.self_only.iter().map(|&(_, name)| name).collect();
+        let is_value = |kind| matches!(kind, k::NAME | k::MACRO_NAME | k::MENTION | k::VARIABLE | k::DEFINES_VALUE);
+        let values = self.out.drafts().filter(|&node| is_value(self.out.kind(node))).map(|node| self.out.text(node));
+        let used: HashSet<Text> = values.filter(|text| names.contains(text)).collect();
+        for &(node, name) in &self.imports.self_only {
+            if self.imports.has_module_files || used.contains(&name) {
+                self.out.set_bits(node, bit::SELF_ONLY);
+            }
+        }
+    }
+}
