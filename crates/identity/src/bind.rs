@@ -87,6 +87,11 @@ impl Bindings {
         self.of(node).filter(|&id| self[id].renamed)
     }
 
+    /// Every binding, in the order in which their scopes and declarations are met.
+    pub fn all(&self) -> &[Binding] {
+        &self.all
+    }
+
     /// Keeps the spelling of a node's binding.
     pub(crate) fn pin(&mut self, node: Node) {
         if let Some(id) = self.of(node) {

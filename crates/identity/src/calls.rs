@@ -145,7 +145,10 @@ impl Path<'_> {
         if binding.renamed {
             return self.placeholder(b"<local>");
         }
-        let is_symbol = !binding.is_inner() && self.tree.text(self.outline.symbol(binding.symbol).node) == binding.name;
+        // A symbol goes by the name that it is exported under, which may not be its binding's.
+        let symbol = self.outline.symbol(binding.symbol).node;
+        let names_it = self.tree.text(symbol) == binding.name || self.tree.parent(binding.declaration) == symbol;
+        let is_symbol = !binding.is_inner() && binding.symbol != SymbolId::FILE && names_it;
         self.out.extend_from_slice(if is_symbol { self.outline.name(binding.symbol) } else { self.tree.bytes(node) });
         !binding.is_inner()
     }

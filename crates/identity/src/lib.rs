@@ -123,6 +123,11 @@ impl Analysis {
         ids.into_iter().map(describe).collect()
     }
 
+    /// The hash of one symbol's normalized tree. The file's own is F1, and is not given here.
+    pub fn digest(&self, symbol: SymbolId) -> Digest {
+        self.structure.digest(symbol)
+    }
+
     /// The sorted set of imports, as F3 holds it.
     pub fn imports(&self) -> Vec<Import<'_>> {
         imports::collect(&self.tree, &self.outline)

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use canontra_ir::{Api, Builder, Draft, KindInfo, Marks, Order};
+use canontra_ir::{Api, Builder, Draft, Item, KindInfo, Marks, Order};
 
 /// Sorts the movable children of every node. Children are made before their parents, so a list is
 /// sorted before anything compares it.
@@ -16,7 +16,9 @@ pub(crate) fn sort_movable(builder: &mut Builder, kinds: &[KindInfo]) {
         children.clear();
         children.extend(builder.children(parent));
         let declares = |builder: &Builder, node: Draft| {
-            matches!(kinds[builder.kind(node).0 as usize].role.api, Api::Declares(_) | Api::Field)
+            // A block is named after its type, and its place never picks a winner.
+            let api = kinds[builder.kind(node).0 as usize].role.api;
+            matches!(api, Api::Declares(_) | Api::Field) && api != Api::Declares(Item::Block)
         };
         fix_namesakes(builder, children.iter().copied().filter(|&child| declares(builder, child)).collect());
 

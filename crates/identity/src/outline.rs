@@ -136,6 +136,15 @@ impl Outline {
         &self.symbols[id.index()]
     }
 
+    /// The innermost symbol that holds a node.
+    pub fn owner(&self, tree: &Tree, node: Node) -> SymbolId {
+        let mut owner = SymbolId(self.symbols.partition_point(|symbol| symbol.node <= node) as u32 - 1);
+        while node >= tree.end(self.symbol(owner).node) {
+            owner = self.symbol(owner).parent;
+        }
+        owner
+    }
+
     /// A symbol's qualified name.
     pub fn name(&self, id: SymbolId) -> &[u8] {
         &self.names[self.symbol(id).name.clone()]

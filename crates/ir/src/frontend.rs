@@ -36,7 +36,7 @@ impl fmt::Debug for Dialect {
 }
 
 /// Why a file is not a program, and where.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 #[error("{line}:{column}: {message}")]
 pub struct SyntaxError {
     /// What is wrong.

@@ -1,5 +1,7 @@
 //! Go's kinds, and the meaning of their modifier bits. New kinds go last, as a kind's place is hashed.
 
+#![allow(missing_docs)]
+
 use canontra_ir::{Access, Api, Bind, Class, Flow, Item, Link, Order, Role, Scope, Space, kinds};
 
 const PLAIN: Role = Role::PLAIN;

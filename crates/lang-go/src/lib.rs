@@ -7,7 +7,7 @@ mod comments;
 mod constraints;
 mod declarations;
 mod expressions;
-mod kinds;
+pub mod kinds;
 mod lexer;
 mod literals;
 mod parameters;

@@ -8,7 +8,7 @@ mod jumps;
 
 use std::collections::HashMap;
 
-use canontra_ir::{Access, Api, Flow, Marks, Node, Scope, Tree};
+use canontra_ir::{Access, Api, Flow, Marks, Node, Scope, Text, Tree};
 
 use super::cfg::{Action, BlockId, EdgeKind, Event};
 use super::raw::{EXIT, Raw};
@@ -100,6 +100,9 @@ impl Walk<'_> {
     fn access(&mut self, node: Node, access: Access) {
         let Some(id) = self.bindings.of(node) else { return };
         let binding = &self.bindings[id];
+        if binding.name == Text::EMPTY {
+            return;
+        }
         let (read, write) = if binding.is_variable() && binding.is_inner() && !binding.escapes {
             (Action::Use(id), Action::Define(id))
         } else if binding.is_variable() {

@@ -35,7 +35,7 @@ pub enum Api {
 }
 
 /// What a declaration declares. All but exports are *symbols*, which get a digest of their own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Item {
     /// A function.
     Function,
