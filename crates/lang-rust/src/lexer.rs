@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use canontra_ir::{Span, SyntaxError};
+use canontra_ir::{MOST_DEPTH, Span, SyntaxError};
 use ra_ap_parser::Edition;
 use ra_ap_parser::SyntaxKind::{self, *};
 use ra_ap_rustc_lexer::{self as rustc, FrontmatterAllowed, LiteralKind, TokenKind};
@@ -155,9 +155,9 @@ impl<'a> Lexer<'a, '_> {
                     }
                 }
                 b'/' if rest.get(1) == Some(&b'*') => self.unusual()?,
-                b'(' => self.open(L_PAREN),
-                b'[' => self.open(L_BRACK),
-                b'{' => self.open(L_CURLY),
+                b'(' => self.open(L_PAREN)?,
+                b'[' => self.open(L_BRACK)?,
+                b'{' => self.open(L_CURLY)?,
                 b')' => self.close(L_PAREN, R_PAREN)?,
                 b']' => self.close(L_BRACK, R_BRACK)?,
                 b'}' => self.close(L_CURLY, R_CURLY)?,
@@ -197,9 +197,13 @@ impl<'a> Lexer<'a, '_> {
         self.push(kind, length);
     }
 
-    fn open(&mut self, kind: SyntaxKind) {
+    fn open(&mut self, kind: SyntaxKind) -> Result<(), SyntaxError> {
+        if self.unclosed.len() == MOST_DEPTH as usize {
+            return Err(self.error(format!("the code is nested more than {MOST_DEPTH} deep")));
+        }
         self.unclosed.push(self.list.len() as u32);
         self.push(kind, 1);
+        Ok(())
     }
 
     fn close(&mut self, opener: SyntaxKind, kind: SyntaxKind) -> Result<(), SyntaxError> {

@@ -154,9 +154,12 @@ impl<'a> Survey<'a> {
                 _ => {
                     let name = tokens.word(at);
                     let (from, _) = *root.get_or_insert((name, depth));
-                    let takes_self = || tokens.kind(at + 3) == L_CURLY && tokens.kind(at + 4) == SELF_KW;
+                    let takes_self = || {
+                        tokens.kind(at + 3) == L_CURLY
+                            && tokens.trees(tokens.inside(at + 3)).any(|at| tokens.kind(at) == SELF_KW)
+                    };
                     let is_leaf = !matches!(tokens.kind(at + 1), COLON | AS_KW);
-                    if !(is_leaf || takes_self()) || !is_watched(name) {
+                    if !is_watched(name) || !(is_leaf || takes_self()) {
                         continue;
                     }
                     let renamed = tokens.kind_before(at) == AS_KW && tokens.word(at - 2) != name;

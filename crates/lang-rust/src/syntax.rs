@@ -2,6 +2,7 @@
 //!
 //! A macro's arguments are parsed on demand, onto the end of the same array.
 
+mod depth;
 mod feed;
 mod strict;
 
@@ -68,8 +69,11 @@ impl Syntax {
     pub fn parse_file(&mut self, tokens: Tokens, edition: Edition) -> Result<Id, SyntaxError> {
         self.elements.clear();
         self.edition = edition;
-        self.parse(tokens, 0..tokens.list.len() as u32 - 1, Goal::File, false)
-            .map_err(|fault| SyntaxError::at(tokens.text, tokens.get(fault.at).span.start as usize, fault.message))
+        let parsed = match depth::too_deep(tokens) {
+            Some(at) => Err(Fault { at, message: "the code is nested too deeply".to_owned() }),
+            None => self.parse(tokens, 0..tokens.list.len() as u32 - 1, Goal::File, false),
+        };
+        parsed.map_err(|fault| SyntaxError::at(tokens.text, tokens.get(fault.at).span.start as usize, fault.message))
     }
 
     /// Parses some of a macro's tokens. In a template, `$name` is read as an identifier.

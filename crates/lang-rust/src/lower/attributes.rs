@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use canontra_ir::Marks;
+use canontra_ir::{Mark, Marks};
 use ra_ap_parser::SyntaxKind::*;
 
 use super::Lowering;
-use super::docs::{self, CodeFinder};
+use super::docs::{CodeFinder, Tidier};
 use super::tokens::Fidelity;
 use crate::kinds::{self as k, bit};
 use crate::lexer::Tokens;
@@ -71,22 +71,47 @@ impl Lowering<'_> {
             self.context.marks |= Marks::PINNED;
         }
         let keeps_docs = self.context.watched || effects.contains(Effects::COMPUTED_DOC) || self.has_doctest(run);
-        let start = self.out.start();
+        let mut tidier = Tidier::default();
+        // Where the derives start that are not under a node yet. Adjacent ones are one list.
+        let mut derives = None;
         for attribute in run_of(tokens, self.run_tokens(run)) {
             match attribute {
-                Attribute::Comment(at) if keeps_docs => {
-                    self.scratch.clear();
-                    docs::append(tokens.spelling(at), self.context.watched, &mut self.scratch);
-                    let doc = self.out.word(k::DOC, &self.scratch, tokens.get(at).span);
-                    self.out.mark(doc, Marks::INTERNAL);
-                }
-                Attribute::Comment(_) => {}
+                Attribute::Comment(_) if !keeps_docs => {}
                 Attribute::Brackets { open, .. }
                     if !keeps_docs && doc_string(tokens, tokens.inside(open)).is_some() => {}
-                Attribute::Brackets { pound, open } => self.attribute(pound, open, self.out.start() != start),
+                Attribute::Brackets { pound, open }
+                    if open == pound + 1
+                        && let Some(list) = arguments(tokens, tokens.inside(open), "derive") =>
+                {
+                    derives.get_or_insert(self.out.start());
+                    for path in tokens.split_commas(list) {
+                        let start = self.out.start();
+                        self.token_trees(path, Fidelity::Meta);
+                        self.out.wrap(start, k::DERIVED, tokens.get(pound).span);
+                    }
+                }
+                Attribute::Brackets { pound, open } => {
+                    self.close_derives(derives.take(), run);
+                    self.attribute(pound, open);
+                }
+                Attribute::Comment(at) => {
+                    self.close_derives(derives.take(), run);
+                    let comment = tokens.spelling(at);
+                    let text =
+                        if self.context.watched { comment.as_bytes() } else { tidier.tidy(comment, &mut self.scratch) };
+                    let doc = self.out.word(k::DOC, text, tokens.get(at).span);
+                    self.out.mark(doc, Marks::INTERNAL);
+                }
             }
         }
+        self.close_derives(derives, run);
         effects
+    }
+
+    fn close_derives(&mut self, start: Option<Mark>, run: Id) {
+        if let Some(start) = start.filter(|&start| start != self.out.start()) {
+            self.out.wrap(start, k::DERIVE, self.span(run));
+        }
     }
 
     fn run_tokens(&self, run: Id) -> Range<u32> {
@@ -94,31 +119,10 @@ impl Lowering<'_> {
         element.first..element.last + 1
     }
 
-    fn attribute(&mut self, pound: u32, open: u32, follows_another: bool) {
+    fn attribute(&mut self, pound: u32, open: u32) {
         let tokens = self.tokens;
         let (meta, span) = (tokens.inside(open), tokens.span(pound, tokens.get(open).close));
         let inner = open - pound == 2;
-        if let Some(list) = arguments(tokens, meta.clone(), "derive").filter(|_| !inner) {
-            // Adjacent derives are one list.
-            let previous = follows_another.then(|| self.out.pop()).flatten();
-            let merged = previous.filter(|&node| self.out.kind(node) == k::DERIVE);
-            if let (Some(other), None) = (previous, merged) {
-                self.out.push(other);
-            }
-            let start = self.out.start();
-            if let Some(derive) = merged {
-                self.out.push_children(derive);
-            }
-            for path in tokens.split_commas(list) {
-                let start = self.out.start();
-                self.token_trees(path, Fidelity::Meta);
-                self.out.wrap(start, k::DERIVED, span);
-            }
-            if self.out.start() != start {
-                self.out.wrap(start, k::DERIVE, span);
-            }
-            return;
-        }
         let start = self.out.start();
         let is_foreign = self.meta_effects(meta.clone()).contains(Effects::FOREIGN);
         self.token_trees(meta.clone(), if is_foreign { Fidelity::Exact } else { Fidelity::Meta });

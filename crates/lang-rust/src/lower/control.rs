@@ -51,7 +51,7 @@ impl Lowering<'_> {
     }
 
     fn block(&mut self, mut node: Open) {
-        let is_try = self.take(&mut node, TRY_BLOCK_MODIFIER).is_some();
+        let is_try = self.peek(&node) == TRY_BLOCK_MODIFIER;
         let list = self.until(&mut node, STMT_LIST).expect("a block that parses has its braces");
         // Before these were keywords, `gen { x }` built a struct with a field `x`.
         if is_try || node.bits & bit::GEN != 0 {

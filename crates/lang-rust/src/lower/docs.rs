@@ -42,15 +42,17 @@ impl CodeFinder {
     }
 
     fn read_line(&mut self, line: &[u8]) {
-        let text = line.trim_ascii_start();
+        let (indentation, text) = split_indentation(line);
         let Some(&first) = text.first() else {
             self.in_paragraph = false;
             return;
         };
-        let indentation = width(&line[..line.len() - text.len()]);
+
+        let indentation = width(indentation);
         self.margin = self.margin.min(indentation);
         if !self.in_paragraph {
-            self.deepest = self.deepest.max(indentation);
+            // A tab reaches the fourth column even where the margin takes the first.
+            self.deepest = self.deepest.max(indentation + usize::from(line.starts_with(b"\t") && self.margin < 4));
         }
         // A block can also start after the marks of a quotation, a list or a footnote.
         let marks = text.iter().take_while(|byte| b" \t>-+*.)0123456789".contains(byte)).count();
@@ -63,29 +65,49 @@ impl CodeFinder {
     }
 }
 
-fn width(indentation: &[u8]) -> usize {
-    indentation.iter().map(|&byte| if byte == b'\t' { 5 } else { 1 }).sum()
+fn split_indentation(line: &[u8]) -> (&[u8], &[u8]) {
+    line.split_at(line.len() - line.trim_ascii_start().len())
 }
 
-/// Appends a kept comment. Unless a macro reads it, that is without what rustfmt rewrites: the space at
-/// the end of a line and the margin of a block comment.
-pub fn append(comment: &str, exact: bool, out: &mut Vec<u8>) {
-    if exact {
-        return out.extend_from_slice(comment.as_bytes());
+fn width(indentation: &[u8]) -> usize {
+    indentation.iter().map(|&byte| if byte == b'\t' { 4 } else { 1 }).sum()
+}
+
+/// Undoes what rustfmt does to the lines of a kept comment, except where they may be inside a string.
+#[derive(Default)]
+pub struct Tidier {
+    /// An odd number of quotes has gone by.
+    in_string: bool,
+}
+
+impl Tidier {
+    /// The comment without the space at the ends of its lines. A block comment also loses its margin, and
+    /// is indented with spaces.
+    pub fn tidy<'a>(&mut self, comment: &'a str, buffer: &'a mut Vec<u8>) -> &'a [u8] {
+        let comment = comment.as_bytes();
+        if comment.starts_with(b"//") {
+            return self.trim_end(comment);
+        }
+        let lines = comment.split(|&byte| byte == b'\n');
+        let filled = lines.clone().skip(1).map(split_indentation).filter(|(_, text)| !text.is_empty());
+        let margin = filled.map(|(indentation, _)| width(indentation)).min().unwrap_or(0);
+        buffer.clear();
+        for line in lines {
+            let (indentation, text) = split_indentation(line);
+            if self.in_string {
+                buffer.extend_from_slice(indentation);
+            } else if !text.is_empty() {
+                buffer.resize(buffer.len() + width(indentation).saturating_sub(margin), b' ');
+            }
+            buffer.extend_from_slice(self.trim_end(text));
+            buffer.push(b'\n');
+        }
+        buffer
     }
-    if comment.starts_with("//") {
-        // After an odd number of quotes, the space may be part of a string.
-        let trimmed = comment.trim_ascii_end();
-        let in_string = trimmed.len() < comment.len() && comment.matches('"').count() % 2 == 1;
-        return out.extend_from_slice(if in_string { comment } else { trimmed }.as_bytes());
-    }
-    let indentation = |line: &str| line.len() - line.trim_ascii_start().len();
-    let (first, rest) = comment.split_once('\n').unwrap_or((comment, ""));
-    let lines = rest.lines().map(str::trim_ascii_end);
-    let margin = lines.clone().filter(|line| !line.is_empty()).map(indentation).min().unwrap_or(0);
-    out.extend_from_slice(first.trim_ascii_end().as_bytes());
-    for line in lines {
-        out.push(b'\n');
-        out.extend_from_slice(line.get(margin..).unwrap_or_default().as_bytes());
+
+    fn trim_end<'a>(&mut self, line: &'a [u8]) -> &'a [u8] {
+        let is_delimiter = |&at: &usize| at == 0 || !matches!(line[at - 1..], [b'\\', ..] | [b'\'', _, b'\'', ..]);
+        self.in_string ^= memchr::memchr_iter(b'"', line).filter(is_delimiter).count() % 2 == 1;
+        if self.in_string { line } else { line.trim_ascii_end() }
     }
 }

@@ -11,6 +11,9 @@ use super::{Lowering, Open};
 use crate::kinds::{self as k, bit};
 use crate::syntax::Id;
 
+/// Every leaf copies the attributes and the path above it. Past so many tokens, a tree is kept as it is.
+const MOST_COPIED: usize = 1 << 24;
+
 /// What the file's imports leave to settle at its end.
 #[derive(Default)]
 pub struct Imports {
@@ -34,7 +37,14 @@ enum Leaf {
 impl Lowering<'_> {
     pub(super) fn use_item(&mut self, node: Open) {
         self.out.discard(node.start);
-        if let Some(tree) = self.syntax.child(node.id, USE_TREE) {
+        let tree = self.syntax.child(node.id, USE_TREE).expect("a `use` that parses has its tree");
+        let (item, tokens) = (self.syntax.get(node.id), self.tokens);
+        let count = |kind| (item.first..item.last).filter(|&at| tokens.kind(at) == kind).count();
+        let shared = (self.syntax.get(tree).first - item.first) as usize + count(COLON);
+        if shared.saturating_mul(count(COMMA)) > MOST_COPIED {
+            self.verbatim(node);
+            self.out.pins.all = true;
+        } else {
             self.use_tree(node.id, tree);
         }
     }
@@ -153,7 +163,8 @@ impl Lowering<'_> {
         if let Some(export) = inner {
             self.out.mark(export, Marks::PUBLIC);
         }
-        self.out.mark(node, if item.effects.contains(Effects::MACRO_USE) { Marks::BARRIER } else { Marks::MOVABLE });
+        let order = if item.effects.contains(Effects::MACRO_USE) { Marks::BARRIER } else { Marks::MOVABLE };
+        self.out.mark(node, order | Marks::INTERNAL);
         if self_only && !is_standard {
             match modifiers & bit::PUB {
                 0 => self.imports.self_only.push((node, name)),

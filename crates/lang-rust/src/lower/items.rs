@@ -208,6 +208,10 @@ impl Lowering<'_> {
             }
         };
         node.effects |= if may_export_macros { Effects::MACRO_USE } else { Effects::ORDERED };
+        // The locals round a module are not in scope in it, as the tree would have it.
+        if self.context.owner == Owner::Block {
+            self.context.marks |= Marks::PINNED;
+        }
         self.context.in_inline_module = true;
         self.rest_owned_by(&mut node, Owner::Module);
         self.declare(node, k::MODULE, name);

@@ -31,7 +31,7 @@ pub fn rule<'a>(kind: SyntaxKind) -> Rule<'a> {
         AS_KW | AWAIT_KW | BECOME_KW | BOX_KW | BREAK_KW | CONTINUE_KW | CRATE_KW | DO_KW | ELSE_KW | ENUM_KW
         | EXTERN_KW | FN_KW | FOR_KW | IF_KW | IMPL_KW | IN_KW | LET_KW | LOOP_KW | MACRO_KW | MACRO_RULES_KW
         | MATCH_KW | MOD_KW | RETURN_KW | STRUCT_KW | TRAIT_KW | TRY_KW | UNION_KW | USE_KW | WHERE_KW | WHILE_KW
-        | YEET_KW | YIELD_KW | AT | STAR | UNDERSCORE => Drop,
+        | YEET_KW | YIELD_KW | BIKESHED_KW | AT | STAR | UNDERSCORE => Drop,
 
         AMP => Flag(bit::BORROWED),
         ASYNC_KW => Flag(bit::ASYNC),
@@ -137,6 +137,7 @@ pub fn rule<'a>(kind: SyntaxKind) -> Rule<'a> {
 
         // Statements and control flow.
         BLOCK_EXPR | LOOP_EXPR | WHILE_EXPR | FOR_EXPR => Method(Lowering::labeled),
+        TRY_BLOCK_MODIFIER => Splice(0),
         LET_STMT => Method(Lowering::let_statement),
         LET_ELSE => Wrap(k::OTHERWISE),
         LET_EXPR => Method(Lowering::let_test),
@@ -165,26 +166,25 @@ pub fn rule<'a>(kind: SyntaxKind) -> Rule<'a> {
         BOX_PAT => Wrap(k::BOX_PATTERN),
         NOT_NULL => Wrap(k::NOT_PATTERN),
         CONST_BLOCK_PAT => Wrap(k::CONST_PATTERN),
+        DEREF_PAT => Method(Lowering::verbatim),
 
         // Their parents' methods take these. Should one get here, its tokens are all kept.
         SOURCE_FILE | NAME | PATH_SEGMENT | USE_TREE | USE_TREE_LIST | RENAME | LABEL | STMT_LIST | EXPR_STMT
-        | TRY_BLOCK_MODIFIER | IDENT | LIFETIME_IDENT | SELF_KW | SELF_TYPE_KW | TRUE_KW | FALSE_KW | BYTE
-        | BYTE_STRING | CHAR | C_STRING | FLOAT_NUMBER | INT_NUMBER | STRING | SLASH | CARET | PERCENT | EQ2 | NEQ
-        | LTEQ | GTEQ | PLUSEQ | MINUSEQ | PIPEEQ | AMPEQ | CARETEQ | SLASHEQ | STAREQ | PERCENTEQ | AMP2 | PIPE2
-        | SHL | SHR | SHLEQ | SHREQ | DOLLAR | POUND => Method(Lowering::verbatim),
+        | IDENT | LIFETIME_IDENT | SELF_KW | SELF_TYPE_KW | TRUE_KW | FALSE_KW | BYTE | BYTE_STRING | CHAR
+        | C_STRING | FLOAT_NUMBER | INT_NUMBER | STRING | SLASH | CARET | PERCENT | EQ2 | NEQ | LTEQ | GTEQ
+        | PLUSEQ | MINUSEQ | PIPEEQ | AMPEQ | CARETEQ | SLASHEQ | STAREQ | PERCENTEQ | AMP2 | PIPE2 | SHL | SHR
+        | SHLEQ | SHREQ | DOLLAR | POUND => Method(Lowering::verbatim),
         // The parser is fed nothing that gives these: the inside of attributes, `builtin #`, trivia.
         CFG_ATOM | CFG_ATTR_META | CFG_COMPOSITE | CFG_META | KEY_VALUE_META | PATH_META | TOKEN_TREE_META
         | UNSAFE_META | CFG_ATTR_KW | CFG_KW | ASM_CLOBBER_ABI | ASM_CONST | ASM_DIR_SPEC | ASM_EXPR | ASM_LABEL
         | ASM_OPERAND_EXPR | ASM_OPERAND_NAMED | ASM_OPTION | ASM_OPTIONS | ASM_REG_OPERAND | ASM_REG_SPEC
-        | ASM_SYM | DEREF_PAT | FORMAT_ARGS_ARG | FORMAT_ARGS_EXPR | INCLUDE_BYTES_EXPR | OFFSET_OF_EXPR
-        | PATTERN_TYPE | ASM_KW | ATT_SYNTAX_KW | BIKESHED_KW | BUILTIN_KW | CLOBBER_ABI_KW | DEREF_KW
-        | FORMAT_ARGS_KW | GLOBAL_ASM_KW | INCLUDE_BYTES_KW | INLATEOUT_KW | INOUT_KW | IS_KW | LABEL_KW
-        | LATEOUT_KW | MAY_UNWIND_KW | NAKED_ASM_KW | NOMEM_KW | NORETURN_KW | NOSTACK_KW | NULL_KW | OFFSET_OF_KW
-        | OPTIONS_KW | OUT_KW | PATTERN_TYPE_KW | PRESERVES_FLAGS_KW | PURE_KW | READONLY_KW | SYM_KW | ABSTRACT_KW
-        | FINAL_KW | OVERRIDE_KW | PRIV_KW | TYPEOF_KW | UNSIZED_KW | VIRTUAL_KW | MACRO_ITEMS | MACRO_STMTS
-        | COMMENT | WHITESPACE | NEWLINE | SHEBANG | FRONTMATTER | ERROR | TOMBSTONE | EOF | __LAST => {
-            Method(Lowering::verbatim)
-        }
+        | ASM_SYM | FORMAT_ARGS_ARG | FORMAT_ARGS_EXPR | INCLUDE_BYTES_EXPR | OFFSET_OF_EXPR | PATTERN_TYPE
+        | ASM_KW | ATT_SYNTAX_KW | BUILTIN_KW | CLOBBER_ABI_KW | DEREF_KW | FORMAT_ARGS_KW | GLOBAL_ASM_KW
+        | INCLUDE_BYTES_KW | INLATEOUT_KW | INOUT_KW | IS_KW | LABEL_KW | LATEOUT_KW | MAY_UNWIND_KW | NAKED_ASM_KW
+        | NOMEM_KW | NORETURN_KW | NOSTACK_KW | NULL_KW | OFFSET_OF_KW | OPTIONS_KW | OUT_KW | PATTERN_TYPE_KW
+        | PRESERVES_FLAGS_KW | PURE_KW | READONLY_KW | SYM_KW | ABSTRACT_KW | FINAL_KW | OVERRIDE_KW | PRIV_KW
+        | TYPEOF_KW | UNSIZED_KW | VIRTUAL_KW | MACRO_ITEMS | MACRO_STMTS | COMMENT | WHITESPACE | NEWLINE
+        | SHEBANG | FRONTMATTER | ERROR | TOMBSTONE | EOF | __LAST => Method(Lowering::verbatim),
     }
 }
 

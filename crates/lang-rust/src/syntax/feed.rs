@@ -108,12 +108,16 @@ impl Feed<'_> {
         }
     }
 
-    /// Leaves out the contextual keywords of rust-analyzer's own `builtin #` syntax, which is not Rust.
+    /// Feeds a name, which its neighbours may make a keyword. The `builtin #` forms that only rust-analyzer
+    /// knows are left out.
     fn identifier(&mut self, at: u32) {
         let is = |word: &str| self.tokens.spelling(at) == word;
         let keyword = match self.tokens.kind(at + 1) {
             _ if self.tokens.kind(at) == DYN_KW => DYN_KW,
             _ if self.recent[2] == DO_KW && is("yeet") => YEET_KW,
+            _ if self.recent[2] == TRY_KW && is("bikeshed") => BIKESHED_KW,
+            POUND if is("builtin") && self.tokens.word(at + 2) == "deref" => BUILTIN_KW,
+            L_PAREN if self.recent[2] == POUND && is("deref") => DEREF_KW,
             BANG if is("macro_rules") => MACRO_RULES_KW,
             IDENT | DOLLAR if is("union") => UNION_KW,
             TRAIT_KW if is("auto") => AUTO_KW,
