@@ -93,6 +93,8 @@ kinds! {
 
     // Attributes.
     ATTRIBUTE = PLAIN.flow(Flow::Inert),
+    /// The condition's tokens, then the attributes that it turns on.
+    CFG_ATTRIBUTE = PLAIN.flow(Flow::Inert),
     DERIVE = PLAIN.flow(Flow::Inert).api(Api::Unordered),
     DERIVED,
     DOC,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use canontra_ir::{Mark, Marks};
+use canontra_ir::{Draft, Mark, Marks, Span};
 use ra_ap_parser::SyntaxKind::*;
 
 use super::Lowering;
@@ -121,17 +121,27 @@ impl Lowering<'_> {
 
     fn attribute(&mut self, pound: u32, open: u32) {
         let tokens = self.tokens;
-        let (meta, span) = (tokens.inside(open), tokens.span(pound, tokens.get(open).close));
-        let inner = open - pound == 2;
-        let start = self.out.start();
-        let is_foreign = self.meta_effects(meta.clone()).contains(Effects::FOREIGN);
-        self.token_trees(meta.clone(), if is_foreign { Fidelity::Exact } else { Fidelity::Meta });
-        let node = self.out.wrap(start, k::ATTRIBUTE, span);
-        self.out.set_bits(node, if inner { bit::INNER } else { 0 });
-        let name = tokens.spelling(meta.start);
-        if standard::is_lint(name) || (name == "doc" && tokens.kind(meta.start + 1) == EQ) {
+        let node = self.meta(tokens.inside(open), tokens.span(pound, tokens.get(open).close));
+        self.out.set_bits(node, if tokens.kind(pound + 1) == BANG { bit::INNER } else { 0 });
+        let name = tokens.spelling(open + 1);
+        if standard::is_lint(name) || (name == "doc" && tokens.kind(open + 2) == EQ) {
             self.out.mark(node, Marks::INTERNAL);
         }
+    }
+
+    /// Lowers what stands between an attribute's brackets, or is listed in a `cfg_attr`.
+    fn meta(&mut self, meta: Range<u32>, span: Span) -> Draft {
+        let (tokens, start) = (self.tokens, self.out.start());
+        if let Some(list) = arguments(tokens, meta.clone(), "cfg_attr") {
+            let mut parts = tokens.split_commas(list);
+            self.token_trees(parts.next().unwrap_or_default(), Fidelity::Meta);
+            parts.for_each(|part| _ = self.meta(part, span));
+            return self.out.wrap(start, k::CFG_ATTRIBUTE, span);
+        }
+        let is_derive = arguments(tokens, meta.clone(), "derive").is_some();
+        let is_macro_input = !is_derive && self.meta_effects(meta.clone()).contains(Effects::FOREIGN);
+        self.token_trees(meta, if is_macro_input { Fidelity::Exact } else { Fidelity::Meta });
+        self.out.wrap(start, k::ATTRIBUTE, span)
     }
 
     pub(super) fn effects(&self, run: Id) -> Effects {

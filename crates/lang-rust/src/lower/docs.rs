@@ -57,12 +57,16 @@ impl CodeFinder {
         // A block can also start after the marks of a quotation, a list or a footnote.
         let marks = text.iter().take_while(|byte| b" \t>-+*.)0123456789".contains(byte)).count();
         let (marks, words) = text.split_at(marks);
-        let is_fence = |text: &[u8]| text.starts_with(b"```") || text.starts_with(b"~~~");
+
         self.fenced |= is_fence(words) || marks.contains(&b'\t') || marks.windows(4).any(|gap| gap == b"    ");
         self.fenced |= first == b'[' && (0..text.len()).any(|at| is_fence(&text[at..]));
         let is_link_target = first == b'[' && text.windows(2).any(|pair| pair == b"]:");
         self.in_paragraph = !is_link_target && !matches!(words.first(), None | Some(b'#' | b'<' | b'=' | b'_' | b'|'));
     }
+}
+
+fn is_fence(text: &[u8]) -> bool {
+    text.starts_with(b"```") || text.starts_with(b"~~~")
 }
 
 fn split_indentation(line: &[u8]) -> (&[u8], &[u8]) {
@@ -76,8 +80,14 @@ fn width(indentation: &[u8]) -> usize {
 /// Undoes what rustfmt does to the lines of a kept comment, except where they may be inside a string.
 #[derive(Default)]
 pub struct Tidier {
-    /// An odd number of quotes has gone by.
-    in_string: bool,
+    /// The string that the last line left open.
+    string: Option<Quotes>,
+}
+
+#[derive(Clone, Copy)]
+enum Quotes {
+    Plain,
+    Raw { hashes: usize },
 }
 
 impl Tidier {
@@ -94,7 +104,7 @@ impl Tidier {
         buffer.clear();
         for line in lines {
             let (indentation, text) = split_indentation(line);
-            if self.in_string {
+            if self.string.is_some() {
                 buffer.extend_from_slice(indentation);
             } else if !text.is_empty() {
                 buffer.resize(buffer.len() + width(indentation).saturating_sub(margin), b' ');
@@ -106,8 +116,31 @@ impl Tidier {
     }
 
     fn trim_end<'a>(&mut self, line: &'a [u8]) -> &'a [u8] {
-        let is_delimiter = |&at: &usize| at == 0 || !matches!(line[at - 1..], [b'\\', ..] | [b'\'', _, b'\'', ..]);
-        self.in_string ^= memchr::memchr_iter(b'"', line).filter(is_delimiter).count() % 2 == 1;
-        if self.in_string { line } else { line.trim_ascii_end() }
+        self.follow_strings(line);
+        if self.string.is_some() { line } else { line.trim_ascii_end() }
+    }
+
+    fn follow_strings(&mut self, line: &[u8]) {
+        // A stray quote in prose opens nothing in the code after it.
+        let marks = line.iter().take_while(|byte| b"/!* \t".contains(byte)).count();
+        if is_fence(&line[marks..]) {
+            self.string = None;
+        }
+        for at in memchr::memchr_iter(b'"', line) {
+            let (before, after) = (&line[..at], &line[at + 1..]);
+            let run_before = |byte: u8| before.iter().rev().take_while(|&&other| other == byte).count();
+            self.string = match self.string {
+                None if before.ends_with(b"\\") || (before.ends_with(b"'") && after.starts_with(b"'")) => None,
+                None if before[..at - run_before(b'#')].ends_with(b"r") => {
+                    Some(Quotes::Raw { hashes: run_before(b'#') })
+                }
+                None => Some(Quotes::Plain),
+                Some(Quotes::Plain) if run_before(b'\\') % 2 == 0 => None,
+                Some(Quotes::Raw { hashes }) if after.iter().take_while(|&&byte| byte == b'#').count() >= hashes => {
+                    None
+                }
+                open => open,
+            };
+        }
     }
 }

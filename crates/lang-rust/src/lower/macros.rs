@@ -274,8 +274,11 @@ impl Lowering<'_> {
         let tokens = self.tokens;
         let variables = standard::variables(tokens, tokens.inside(matcher));
         let trees: HashSet<&str> = variables.filter(|&(_, fragment)| fragment == "tt").map(|(name, _)| name).collect();
-        let calls_tree =
-            |at| tokens.kind(at) == DOLLAR && tokens.kind(at + 2) == L_PAREN && trees.contains(tokens.word(at + 1));
+        let calls_tree = |at| {
+            (tokens.kind(at), tokens.kind(at + 2)) == (DOLLAR, L_PAREN)
+                && !matches!(tokens.kind_before(at), FN_KW | STRUCT_KW)
+                && trees.contains(tokens.word(at + 1))
+        };
         trees.is_empty() || !tokens.inside(body).any(calls_tree)
     }
 }
