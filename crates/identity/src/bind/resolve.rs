@@ -18,6 +18,8 @@ struct Entry {
     binding: BindingId,
     /// The entry of the same text that this one hides.
     hides: u32,
+    /// The spaces in which it and all that it hides are pinned already.
+    pinned_in: Space,
 }
 
 /// Where the walk is. It is saved on entering a scope, function, symbol or `OUTER` subtree.
@@ -209,7 +211,7 @@ impl Walk<'_> {
         let binding = binding.unwrap_or_else(|| self.add_binding(node, class));
         let innermost = &mut self.binder.innermost[name.index()];
         let hides = std::mem::replace(innermost, self.binder.entries.len() as u32);
-        self.binder.entries.push(Entry { name, space, scope, binding, hides });
+        self.binder.entries.push(Entry { name, space, scope, binding, hides, pinned_in: Space::empty() });
         binding
     }
 
@@ -286,12 +288,16 @@ impl Walk<'_> {
         binding.renamed &= !(shared || keeps_name || marks.intersects(Marks::PINNED | Marks::KEYWORD));
     }
 
-    #[cold]
+    /// Pins every binding of a name in the open scopes. Each entry is passed once, so the cost is linear.
     fn pin_visible(&mut self, name: Text, space: Space) {
-        let ids: Vec<BindingId> = self.visible(name, space).map(|entry| entry.binding).collect();
-        for id in ids {
-            if let Some(binding) = self.bindings.all.get_mut(id.index()) {
-                binding.renamed = false;
+        let mut next = self.binder.innermost[name.index()];
+        while let Some(entry) =
+            self.binder.entries.get_mut(next as usize).filter(|entry| !entry.pinned_in.contains(space))
+        {
+            entry.pinned_in |= space;
+            next = entry.hides;
+            if let Some(binding) = self.bindings.all.get_mut(entry.binding.index()) {
+                binding.renamed &= !entry.space.intersects(space);
             }
         }
     }
