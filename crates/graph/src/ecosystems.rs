@@ -1,0 +1,78 @@
+//! How each ecosystem finds modules and names.
+//!
+//! An ecosystem has two halves. `describe` adds to one file's links what the roles of its tree cannot say.
+//! Its [`Ecosystem`] is built for a whole tree, from its paths and manifests, and answers the resolver.
+
+mod go;
+mod python;
+
+use canontra_engine::Dialect;
+
+use crate::links::{Extraction, Import};
+use crate::resolve::{ModuleId, Resolver, Targets};
+use crate::{FileId, Node, Sources};
+
+pub(crate) fn describe(dialect: Dialect, extraction: &mut Extraction) {
+    match dialect.language() {
+        "python" => python::describe(extraction),
+        "go" => go::describe(extraction),
+        _ => {}
+    }
+}
+
+/// The ecosystem of some of a tree's files, and those files.
+pub(crate) type Part<'a> = (Box<dyn Ecosystem<'a> + 'a>, Vec<FileId>);
+
+/// The ecosystems that a tree has files of.
+pub(crate) fn of<'a>(sources: &'a Sources<'a>) -> Vec<Part<'a>> {
+    let part = |languages: &[&str], build: fn(&'a Sources<'a>, &[FileId]) -> Box<dyn Ecosystem<'a> + 'a>| {
+        let is_member = |&file: &FileId| sources.language(file).is_some_and(|language| languages.contains(&language));
+        let files: Vec<FileId> = sources.ids().filter(is_member).collect();
+        (!files.is_empty()).then(|| (build(sources, &files), files))
+    };
+    let parts = [
+        part(&["python"], |sources, files| Box::new(python::Python::new(sources, files))),
+        part(&["go"], |sources, files| Box::new(go::Go::new(sources, files))),
+    ];
+    parts.into_iter().flatten().collect()
+}
+
+/// One ecosystem's view of a tree. It numbers its modules as it likes.
+///
+/// In doubt, give more targets: a name that may mean several things uses them all.
+pub(crate) trait Ecosystem<'a>: Sync {
+    /// What an import gives: the name that it takes, or else the module. A star import gives the module.
+    fn import(&self, resolver: &mut Resolver<'a, '_>, file: FileId, import: &'a Import) -> Targets;
+
+    /// What a name means in a module, a class or the file, for code that stands there.
+    fn name(&self, resolver: &mut Resolver<'a, '_>, scope: Node, name: &'a str) -> Targets;
+
+    /// What a name means as a member of a module, for code elsewhere. Empty if it has no such member.
+    fn member(&self, resolver: &mut Resolver<'a, '_>, module: ModuleId, name: &'a str) -> Targets;
+
+    /// The scopes that make up a module: files, or modules inside them.
+    fn parts(&self, module: ModuleId) -> Vec<Node>;
+
+    /// The files that a file imports directly.
+    fn loads(&self, resolver: &mut Resolver<'a, '_>, file: FileId) -> Vec<FileId>;
+
+    /// What a [`Path::Text`](crate::links::Path::Text) means.
+    fn text(&self, _resolver: &mut Resolver<'a, '_>, _file: FileId, _text: &'a str) -> Targets {
+        Targets::new()
+    }
+
+    /// The first file of the unit that a file is imported as, and that unit's name, unless it is its own.
+    fn unit(&self, _file: FileId) -> Option<(FileId, &'a str)> {
+        None
+    }
+
+    /// A file's symbols that belong to a type or trait declared apart from them, each with that type.
+    fn attachments(&self, _resolver: &mut Resolver<'a, '_>, _file: FileId) -> Vec<(Node, Node)> {
+        Vec::new()
+    }
+
+    /// The files whose bytes a file embeds.
+    fn embeds(&self, _file: FileId) -> Vec<FileId> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,231 @@
+//! Go: packages as folders, under the modules that `go.mod` and `go.work` declare.
+//!
+//! Build constraints are not evaluated, so a name means its declaration for every platform.
+
+mod embed;
+mod modules;
+
+use canontra_engine::Item;
+use canontra_ir::Node as TreeNode;
+use canontra_lang_go::kinds;
+use foldhash::HashMap;
+use rayon::prelude::*;
+use smallvec::smallvec;
+
+use super::Ecosystem;
+use crate::links::{Extraction, FILE, Import, Meaning, Scope};
+use crate::resolve::{ModuleId, Resolver, Target, Targets};
+use crate::{FileId, Node, Sources};
+use modules::GoModules;
+
+/// A fact: the name in the package clause.
+const PACKAGE: u8 = 0;
+/// A fact: the patterns of one `//go:embed`.
+const EMBED: u8 = 1;
+
+pub(super) fn describe(file: &mut Extraction) {
+    let tree = file.tree;
+    for node in tree.subtree(TreeNode::ROOT) {
+        match tree.kind(node) {
+            kinds::PACKAGE_NAME => file.fact(FILE, PACKAGE, tree.bytes(node)),
+            kinds::DIRECTIVE if let Some(patterns) = tree.bytes(node).strip_prefix(b"//go:embed") => {
+                file.fact(file.owner(node), EMBED, patterns);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The files of one folder that have one package clause.
+struct Package<'a> {
+    name: &'a str,
+    /// Its folder, for output.
+    label: &'a str,
+    files: Vec<FileId>,
+    tests: Vec<FileId>,
+    declarations: HashMap<&'a str, Targets>,
+}
+
+/// A package is two modules: as others import it, and as its tests see it.
+fn module(package: usize, with_tests: bool) -> ModuleId {
+    package as ModuleId * 2 + ModuleId::from(with_tests)
+}
+
+pub(super) struct Go<'a> {
+    sources: &'a Sources<'a>,
+    modules: GoModules<'a>,
+    packages: Vec<Package<'a>>,
+    by_folder: HashMap<&'a str, Vec<usize>>,
+    by_file: HashMap<FileId, usize>,
+    /// By file: the packages that it imports with no alias, by the name that they declare.
+    imported: HashMap<FileId, Vec<(&'a str, ModuleId)>>,
+}
+
+impl<'a> Go<'a> {
+    pub fn new(sources: &'a Sources<'a>, files: &[FileId]) -> Go<'a> {
+        let (packages, by_folder, by_file, imported) = Default::default();
+        let mut go = Go { sources, modules: GoModules::new(sources), packages, by_folder, by_file, imported };
+        // A file that does not parse joins the first package of its folder, so it comes last.
+        let (parsed, broken): (Vec<FileId>, _) = files.iter().partition(|&&file| sources.is_parsed(file));
+        parsed.into_iter().chain(broken).for_each(|file| go.add_file(file));
+        go.packages.par_iter_mut().for_each(|package| package.declare(sources));
+        let imported: Vec<_> = files.par_iter().map(|&file| (file, go.plain_imports(file))).collect();
+        go.imported.extend(imported);
+        go
+    }
+
+    fn add_file(&mut self, file: FileId) {
+        let folder = self.sources.folder(file);
+        let name = self.sources.links(file).facts(PACKAGE).next().map(|(_, name)| name);
+        let neighbours = self.by_folder.entry(folder).or_default();
+        let found =
+            neighbours.iter().copied().find(|&package| name.is_none_or(|name| name == self.packages[package].name));
+        let package = found.unwrap_or_else(|| {
+            let (files, tests, declarations) = Default::default();
+            let label = if folder.is_empty() { "." } else { folder };
+            self.packages.push(Package { name: name.unwrap_or_default(), label, files, tests, declarations });
+            neighbours.push(self.packages.len() - 1);
+            self.packages.len() - 1
+        });
+        let is_test = self.is_test(file);
+        let Package { files, tests, .. } = &mut self.packages[package];
+        if is_test {
+            tests.push(file)
+        } else {
+            files.push(file)
+        }
+        self.by_file.insert(file, package);
+    }
+
+    fn is_test(&self, file: FileId) -> bool {
+        self.sources.path(file).ends_with("_test.go")
+    }
+
+    fn plain_imports(&self, file: FileId) -> Vec<(&'a str, ModuleId)> {
+        let links = self.sources.links(file);
+        let plain = links.imports.iter().filter(|import| import.name.is_none());
+        let found = plain.flat_map(|import| self.find(file, links.word(import.module)));
+        found.map(|module| (self.package(module).name, module)).collect()
+    }
+
+    /// The packages that an import path means. A folder has several only if constraints keep them apart.
+    fn find(&self, file: FileId, path: &str) -> impl Iterator<Item = ModuleId> {
+        let own = self.sources.folder(file);
+        let found = self.modules.folders(own, path).find_map(|folder| self.by_folder.get_key_value(folder.as_str()));
+        let with_tests = self.is_test(file) && found.is_some_and(|(&folder, _)| folder == own);
+        let can_be_imported =
+            |&&package: &&usize| self.packages[package].name != "main" && !self.packages[package].files.is_empty();
+        found
+            .into_iter()
+            .flat_map(|(_, packages)| packages)
+            .filter(can_be_imported)
+            .map(move |&package| module(package, with_tests))
+    }
+
+    fn package(&self, module: ModuleId) -> &Package<'a> {
+        &self.packages[module as usize / 2]
+    }
+
+    fn own_module(&self, file: FileId) -> ModuleId {
+        module(self.by_file[&file], self.is_test(file))
+    }
+
+    fn declared(&self, module: ModuleId, name: &str) -> Targets {
+        let package = self.package(module);
+        let mut targets = package.declarations.get(name).cloned().unwrap_or_default();
+        targets.retain(|target| module % 2 == 1 || !matches!(*target, Target::Symbol(node) if self.is_test(node.file)));
+        targets
+    }
+}
+
+impl<'a> Package<'a> {
+    fn declare(&mut self, sources: &Sources<'a>) {
+        for &file in self.files.iter().chain(&self.tests) {
+            let links = sources.links(file);
+            for definition in links.definitions.iter().filter(|definition| definition.scope == Scope::Symbol(FILE)) {
+                if let Meaning::Symbol(symbol) = definition.meaning {
+                    self.declarations
+                        .entry(links.word(definition.name))
+                        .or_default()
+                        .push(Target::Symbol(Node { file, symbol }));
+                }
+            }
+        }
+    }
+}
+
+impl<'a> Ecosystem<'a> for Go<'a> {
+    fn import(&self, _: &mut Resolver<'a, '_>, file: FileId, import: &'a Import) -> Targets {
+        let targets: Targets =
+            self.find(file, self.sources.links(file).word(import.module)).map(Target::Module).collect();
+        if targets.is_empty() { smallvec![Target::External] } else { targets }
+    }
+
+    fn name(&self, resolver: &mut Resolver<'a, '_>, Node { file, .. }: Node, name: &'a str) -> Targets {
+        let mut targets = self.declared(self.own_module(file), name);
+        if targets.is_empty() {
+            targets = resolver.defined(file, Scope::Symbol(FILE), name);
+            targets.extend(
+                self.imported[&file].iter().filter(|found| found.0 == name).map(|found| Target::Module(found.1)),
+            );
+        }
+        if targets.is_empty() {
+            for (import, _) in self.sources.links(file).star_imports() {
+                let packages = resolver.import(file, import);
+                targets.extend(resolver.members(&packages, name));
+            }
+        }
+        if targets.is_empty() { smallvec![Target::External] } else { targets }
+    }
+
+    fn member(&self, _: &mut Resolver<'a, '_>, module: ModuleId, name: &'a str) -> Targets {
+        let mut targets = self.declared(module, name);
+        if targets.is_empty() {
+            let broken = self.package(module).files.iter().filter(|&&file| !self.sources.is_parsed(file));
+            targets.extend(broken.map(|&file| Target::Within(Node::file(file))));
+        }
+        targets
+    }
+
+    fn parts(&self, module: ModuleId) -> Vec<Node> {
+        let Package { files, tests, .. } = self.package(module);
+        files.iter().chain(tests.iter().filter(|_| module % 2 == 1)).map(|&file| Node::file(file)).collect()
+    }
+
+    fn loads(&self, resolver: &mut Resolver<'a, '_>, file: FileId) -> Vec<FileId> {
+        let imports =
+            (0..self.sources.links(file).imports.len() as u32).flat_map(|import| resolver.import(file, import));
+        let imported =
+            imports.filter_map(|target| if let Target::Module(module) = target { Some(module) } else { None });
+        let own = self.is_test(file).then(|| self.own_module(file));
+        imported.chain(own).filter_map(|module| self.package(module).files.first().copied()).collect()
+    }
+
+    fn unit(&self, file: FileId) -> Option<(FileId, &'a str)> {
+        let package = self.package(self.own_module(file));
+        (!self.is_test(file)).then(|| (package.files[0], package.label))
+    }
+
+    fn attachments(&self, _: &mut Resolver<'a, '_>, file: FileId) -> Vec<(Node, Node)> {
+        let links = self.sources.links(file);
+        let methods =
+            (0..).zip(&links.symbols).filter(|(_, symbol)| symbol.item == Item::Method && symbol.parent == FILE);
+        let owners = methods.flat_map(|(symbol, _)| {
+            let receiver = links.name(symbol).split('.').next().unwrap_or_default();
+            self.declared(self.own_module(file), receiver).into_iter().filter_map(move |owner| match owner {
+                Target::Symbol(owner) => Some((Node { file, symbol }, owner)),
+                _ => None,
+            })
+        });
+        owners.collect()
+    }
+
+    fn embeds(&self, file: FileId) -> Vec<FileId> {
+        let folder = self.sources.folder(file);
+        self.sources
+            .links(file)
+            .facts(EMBED)
+            .flat_map(|(_, patterns)| embed::matches(self.sources, folder, patterns))
+            .collect()
+    }
+}

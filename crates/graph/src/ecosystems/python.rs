@@ -1,0 +1,257 @@
+//! Python: packages, namespace packages, relative and star imports.
+//!
+//! Every folder with Python in it is a module, as is every file, and they form one tree. An absolute import
+//! is looked for in the folders that `search_path` gives for the importing file.
+
+mod search_path;
+
+use canontra_ir::{Api, Node as TreeNode};
+use canontra_lang_python::kinds;
+use foldhash::HashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::Ecosystem;
+use crate::links::{Extraction, FILE, Import, Path, Scope};
+use crate::resolve::{ModuleId, Resolver, Target, Targets};
+use crate::sources::split;
+use crate::{FileId, Node, Sources};
+use search_path::SearchPaths;
+
+/// A fact: a name that starts with an underscore and is still public, through `__all__`.
+const LISTED: u8 = 0;
+
+const ROOT: ModuleId = 0;
+
+pub(super) fn describe(file: &mut Extraction) {
+    let tree = file.tree;
+    for node in tree.subtree(TreeNode::ROOT) {
+        let text = || tree.bytes(node);
+        if tree.kind(node) == kinds::STRING && is_dotted_name(text()) {
+            let path = Path::Text(file.word_of(node));
+            let path = file.path(path);
+            file.mention(node, path);
+        } else if matches!(tree.role(node).api, Api::Declares(_)) && tree.has(node, canontra_ir::Marks::PUBLIC) {
+            let is_top = || file.owner(tree.parent(node)) == FILE;
+            if text().starts_with(b"_") && is_top() {
+                file.fact(FILE, LISTED, text());
+            }
+        }
+    }
+}
+
+/// Whether a string may name a module or something in one: `shop.cart.Cart`, or `shop.cli:main`.
+fn is_dotted_name(text: &[u8]) -> bool {
+    let is_name = |name: &[u8]| name.first().is_some_and(|first| !first.is_ascii_digit());
+    text.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b':' | 0x80..))
+        && text.iter().any(|byte| matches!(byte, b'.' | b':'))
+        && text.split(|byte| matches!(byte, b'.' | b':')).all(is_name)
+}
+
+#[derive(Debug, Default)]
+struct Module {
+    parent: Option<ModuleId>,
+    /// `name.py` and `name.pyi`.
+    plain: SmallVec<[FileId; 2]>,
+    /// `name/__init__.py` and its stub.
+    initializers: SmallVec<[FileId; 2]>,
+}
+
+impl Module {
+    /// A package wins over a module of its name. A namespace package has no files.
+    fn files(&self) -> &[FileId] {
+        if self.initializers.is_empty() { &self.plain } else { &self.initializers }
+    }
+}
+
+/// The tree of modules.
+struct Modules<'a> {
+    all: Vec<Module>,
+    children: HashMap<(ModuleId, &'a str), ModuleId>,
+    by_folder: HashMap<&'a str, ModuleId>,
+}
+
+impl<'a> Modules<'a> {
+    fn new(sources: &Sources<'a>, files: &[FileId]) -> Modules<'a> {
+        let mut modules =
+            Modules { all: vec![Module::default()], children: HashMap::default(), by_folder: HashMap::default() };
+        modules.by_folder.insert("", ROOT);
+        for &file in files {
+            let (folder, name) = split(sources.path(file));
+            let package = modules.add_folder(folder);
+            match name.rsplit_once('.').map_or(name, |(stem, _)| stem) {
+                "__init__" => modules.all[package as usize].initializers.push(file),
+                stem => {
+                    let module = modules.add_child(package, stem);
+                    modules.all[module as usize].plain.push(file);
+                }
+            }
+        }
+        modules
+    }
+
+    fn add_folder(&mut self, folder: &'a str) -> ModuleId {
+        if let Some(&module) = self.by_folder.get(folder) {
+            return module;
+        }
+        let (outer, name) = split(folder);
+        let outer = self.add_folder(outer);
+        let module = self.add_child(outer, name);
+        self.by_folder.insert(folder, module);
+        module
+    }
+
+    fn add_child(&mut self, parent: ModuleId, name: &'a str) -> ModuleId {
+        *self.children.entry((parent, name)).or_insert_with(|| {
+            self.all.push(Module { parent: Some(parent), ..Module::default() });
+            self.all.len() as ModuleId - 1
+        })
+    }
+
+    fn child(&self, parent: ModuleId, name: &str) -> Option<ModuleId> {
+        self.children.get(&(parent, name)).copied()
+    }
+
+    fn get(&self, module: ModuleId) -> &Module {
+        &self.all[module as usize]
+    }
+}
+
+type Found = SmallVec<[ModuleId; 2]>;
+
+pub(super) struct Python<'a> {
+    sources: &'a Sources<'a>,
+    modules: Modules<'a>,
+    search_paths: SearchPaths<'a>,
+}
+
+impl<'a> Python<'a> {
+    pub fn new(sources: &'a Sources<'a>, files: &[FileId]) -> Python<'a> {
+        let modules = Modules::new(sources, files);
+        Python { sources, search_paths: SearchPaths::new(sources, &modules), modules }
+    }
+
+    /// The modules that `a.b` or `..a.b` may mean in a file. `None` if it leads outside the tree.
+    fn find(&self, file: FileId, dotted: &str) -> Option<Found> {
+        let (folder, absolute) = (self.sources.folder(file), dotted.trim_start_matches('.'));
+        let mut names = absolute.split('.').filter(|name| !name.is_empty());
+        let mut found: Found = match dotted.len() - absolute.len() {
+            0 => self.search_paths.top_level(&self.modules, folder, names.next()?),
+            dots => smallvec![
+                (1..dots).try_fold(self.modules.by_folder[folder], |inner, _| self.modules.get(inner).parent)?
+            ],
+        };
+        if found.is_empty() {
+            return None;
+        }
+        for name in names {
+            // Other portions of a namespace package may be installed from elsewhere.
+            let is_open = found.iter().all(|&module| self.modules.get(module).files().is_empty());
+            found = found.iter().filter_map(|&package| self.modules.child(package, name)).collect();
+            if found.is_empty() {
+                return (!is_open).then_some(found);
+            }
+        }
+        Some(found)
+    }
+
+    fn targets(&self, file: FileId, dotted: &str) -> Targets {
+        self.find(file, dotted)
+            .map_or(smallvec![Target::External], |found| found.into_iter().map(Target::Module).collect())
+    }
+
+    /// What a file's own statements and its star imports bind a name to.
+    fn bound(&self, resolver: &mut Resolver<'a, '_>, file: FileId, name: &'a str) -> Targets {
+        let mut targets = resolver.defined(file, Scope::Symbol(FILE), name);
+        let mut may_be_external = false;
+        for (import, _) in self.sources.links(file).star_imports() {
+            for source in resolver.import(file, import) {
+                match source {
+                    Target::Module(module) if self.star_gives(module, name) => {
+                        targets.extend(resolver.member(module, name))
+                    }
+                    Target::External => may_be_external = true,
+                    _ => {}
+                }
+            }
+        }
+        if targets.is_empty() && may_be_external { smallvec![Target::External] } else { targets }
+    }
+
+    fn star_gives(&self, module: ModuleId, name: &str) -> bool {
+        let lists = |&file: &FileId| self.sources.links(file).facts(LISTED).any(|(_, listed)| listed == name);
+        !name.starts_with('_') || self.modules.get(module).files().iter().any(lists)
+    }
+}
+
+impl<'a> Ecosystem<'a> for Python<'a> {
+    fn import(&self, resolver: &mut Resolver<'a, '_>, file: FileId, import: &'a Import) -> Targets {
+        let links = self.sources.links(file);
+        let module = links.word(import.module);
+        match import.name.map(|name| links.word(name)) {
+            // `import a.b` binds `a`.
+            None => self.targets(file, module.split('.').next().unwrap_or(module)),
+            Some("" | "*") => self.targets(file, module),
+            Some(name) => resolver.members(&self.targets(file, module), name),
+        }
+    }
+
+    fn name(&self, resolver: &mut Resolver<'a, '_>, scope: Node, name: &'a str) -> Targets {
+        // A class body that binds a name may still read the module's first.
+        let mut targets = self.bound(resolver, scope.file, name);
+        if scope.symbol != FILE {
+            targets.extend(resolver.defined(scope.file, Scope::Symbol(scope.symbol), name));
+        }
+        if targets.is_empty() { smallvec![Target::External] } else { targets }
+    }
+
+    fn member(&self, resolver: &mut Resolver<'a, '_>, module: ModuleId, name: &'a str) -> Targets {
+        let files = self.modules.get(module).files();
+        let mut targets: Targets = files.iter().flat_map(|&file| self.bound(resolver, file, name)).collect();
+        if targets.iter().all(|&target| target == Target::External) {
+            targets.extend(self.modules.child(module, name).map(Target::Module));
+        }
+        for &file in files.iter().filter(|_| targets.is_empty()).collect::<Vec<_>>() {
+            if !self.sources.is_parsed(file) {
+                targets.push(Target::Within(Node::file(file)));
+            }
+            // A module's `__getattr__` computes what it lacks.
+            let computed = resolver.defined(file, Scope::Symbol(FILE), "__getattr__").into_iter();
+            targets.extend(
+                computed.map(|target| if let Target::Symbol(node) = target { Target::Within(node) } else { target }),
+            );
+        }
+        targets
+    }
+
+    fn parts(&self, module: ModuleId) -> Vec<Node> {
+        self.modules.get(module).files().iter().map(|&file| Node::file(file)).collect()
+    }
+
+    fn loads(&self, _: &mut Resolver<'a, '_>, file: FileId) -> Vec<FileId> {
+        let links = self.sources.links(file);
+        let mut loaded = Vec::new();
+        for import in &links.imports {
+            for module in self.find(file, links.word(import.module)).unwrap_or_default() {
+                let submodule = import.name.and_then(|name| self.modules.child(module, links.word(name)));
+                let submodule = submodule.filter(|&submodule| !self.modules.get(submodule).files().is_empty());
+                loaded.extend(self.modules.get(submodule.unwrap_or(module)).files());
+            }
+        }
+        loaded
+    }
+
+    fn text(&self, resolver: &mut Resolver<'a, '_>, file: FileId, text: &'a str) -> Targets {
+        let mut names = text.split(['.', ':']);
+        let mut targets = self.targets(file, names.next().unwrap_or(text));
+        for name in names {
+            // A path that is imported takes a submodule even where its package hides that by a name.
+            let submodules = targets.iter().filter_map(|&target| match target {
+                Target::Module(module) => self.modules.child(module, name).map(Target::Module),
+                _ => None,
+            });
+            targets = submodules.chain(resolver.members(&targets, name)).collect();
+            targets.dedup();
+        }
+        targets
+    }
+}

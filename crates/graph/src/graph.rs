@@ -1,0 +1,207 @@
+//! The resolved graph of a tree: which files import which, and which symbols use which.
+
+use canontra_engine::Item;
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use crate::ecosystems::{self, Ecosystem};
+use crate::links::{FILE, PathIndex, SymbolIndex};
+use crate::resolve::{Attachments, Resolver, Target};
+use crate::{FileId, Sources};
+
+/// A symbol of a file, or the file's own code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node {
+    /// The file.
+    pub file: FileId,
+    /// The symbol.
+    pub symbol: SymbolIndex,
+}
+
+impl Node {
+    /// A file's own code.
+    pub fn file(file: FileId) -> Node {
+        Node { file, symbol: FILE }
+    }
+}
+
+/// How much of a node a path means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// The symbol itself.
+    Exact,
+    /// Something that it holds or computes.
+    Within,
+    /// A module as a value, and so every member of it.
+    Module,
+}
+
+/// One thing in the tree that a path may mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Use {
+    /// The node.
+    pub node: Node,
+    /// How much of it.
+    pub reach: Reach,
+}
+
+#[derive(Debug, Default)]
+struct Resolved<'a> {
+    unit: Option<(FileId, &'a str)>,
+    loads: Vec<FileId>,
+    embeds: Vec<FileId>,
+    /// By path: where its uses end.
+    ends: Vec<u32>,
+    uses: Vec<Use>,
+}
+
+/// A tree with its imports and names resolved.
+pub struct Graph<'a> {
+    /// Its files.
+    pub sources: &'a Sources<'a>,
+    files: Vec<Resolved<'a>>,
+    attachments: Attachments,
+}
+
+impl<'a> Graph<'a> {
+    /// Resolves every file, on the current thread pool.
+    pub fn resolve(sources: &'a Sources<'a>) -> Graph<'a> {
+        let mut graph = Graph { sources, files: Vec::new(), attachments: Attachments::default() };
+        graph.files.resize_with(sources.ids().len(), Resolved::default);
+        for (ecosystem, files) in ecosystems::of(sources) {
+            let ecosystem = &*ecosystem;
+            let attached = graph.each(ecosystem, &files, |resolver, file| ecosystem.attachments(resolver, file));
+            for (member, owner) in attached.into_iter().flatten() {
+                graph.attachments.members.entry(owner).or_default().push(member);
+                graph.attachments.owners.entry(member).or_default().push(owner);
+            }
+            let resolved = graph.each(ecosystem, &files, |resolver, file| resolve_file(ecosystem, resolver, file));
+            for (file, resolved) in files.into_iter().zip(resolved) {
+                graph.files[file as usize] = resolved;
+            }
+        }
+        graph
+    }
+
+    /// Neighbouring files ask much the same, so each resolver takes a run of them.
+    fn each<T: Send>(
+        &self,
+        ecosystem: &dyn Ecosystem<'a>,
+        files: &[FileId],
+        work: impl Fn(&mut Resolver<'a, '_>, FileId) -> T + Sync,
+    ) -> Vec<T> {
+        let run = files.len().div_ceil(rayon::current_num_threads() * 3).min(1000);
+        let runs = files.par_chunks(run).flat_map_iter(|files| {
+            let (mut resolver, work) = (Resolver::new(self.sources, ecosystem, &self.attachments), &work);
+            files.iter().map(move |&file| work(&mut resolver, file))
+        });
+        runs.collect()
+    }
+
+    /// The files that a file imports directly, sorted. A unit stands as its first file.
+    pub fn loads(&self, file: FileId) -> &[FileId] {
+        &self.files[file as usize].loads
+    }
+
+    /// The files whose bytes a file embeds.
+    pub fn embeds(&self, file: FileId) -> &[FileId] {
+        &self.files[file as usize].embeds
+    }
+
+    /// The first file and the name of what a file is imported as: its package in Go, and else itself.
+    pub fn unit(&self, file: FileId) -> (FileId, &'a str) {
+        self.files[file as usize].unit.unwrap_or((file, self.sources.path(file)))
+    }
+
+    /// The edges between units, each by its first file, sorted.
+    pub fn dependencies(&self) -> Vec<(FileId, FileId)> {
+        let edges = self.sources.ids().flat_map(|file| self.loads(file).iter().map(move |&to| (self.unit(file).0, to)));
+        let mut edges: Vec<_> = edges.filter(|(from, to)| from != to).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        edges
+    }
+
+    /// What one of a file's paths means in the tree. Nothing, if it leads outside or is not defined.
+    pub fn meaning(&self, file: FileId, path: PathIndex) -> &[Use] {
+        let Resolved { ends, uses, .. } = &self.files[file as usize];
+        let start = path.checked_sub(1).map_or(0, |before| ends[before as usize]);
+        &uses[start as usize..ends[path as usize] as usize]
+    }
+
+    /// The nodes that a node uses directly, sorted: all that it mentions, every member of a module that
+    /// it takes as a value, and its own members, in whichever file.
+    pub fn uses(&self, node: Node) -> Vec<Node> {
+        let links = self.sources.links(node.file);
+        let mut used = Vec::new();
+        for mention in links.mentions_of(node.symbol) {
+            for &Use { node: target, reach } in self.meaning(node.file, mention.path) {
+                used.push(target);
+                if reach == Reach::Module {
+                    used.extend(self.members(target));
+                }
+            }
+        }
+        if links.symbol(node.symbol).item != Item::Module {
+            used.extend(self.members(node));
+        }
+        used.extend(self.attachments.members.get(&node).into_iter().flatten());
+        used.extend(self.embeds(node.file).iter().filter(|_| node.symbol == FILE).map(|&file| Node::file(file)));
+        used.retain(|&other| other != node);
+        used.sort_unstable();
+        used.dedup();
+        used
+    }
+
+    fn members(&self, Node { file, symbol }: Node) -> impl Iterator<Item = Node> {
+        let links = self.sources.links(file);
+        links
+            .members(symbol)
+            .filter(move |&member| links.symbol(member).parent == symbol)
+            .map(move |symbol| Node { file, symbol })
+    }
+
+    /// Every node of every source file.
+    pub fn nodes(&self) -> impl Iterator<Item = Node> {
+        let files = self.sources.ids().filter(|&file| self.sources.language(file).is_some());
+        files.flat_map(|file| {
+            (0..self.sources.links(file).symbols.len() as u32).map(move |symbol| Node { file, symbol })
+        })
+    }
+
+    /// A node as `path:Symbol`, or as the path alone for a file's own code.
+    pub fn label(&self, Node { file, symbol }: Node) -> String {
+        let path = self.sources.path(file);
+        if symbol == FILE { path.to_owned() } else { format!("{path}:{}", self.sources.links(file).name(symbol)) }
+    }
+}
+
+fn resolve_file<'a>(ecosystem: &dyn Ecosystem<'a>, resolver: &mut Resolver<'a, '_>, file: FileId) -> Resolved<'a> {
+    let mut loads = ecosystem.loads(resolver, file);
+    loads.retain(|&other| other != file);
+    loads.sort_unstable();
+    loads.dedup();
+    let mut resolved =
+        Resolved { unit: ecosystem.unit(file), loads, embeds: ecosystem.embeds(file), ..Resolved::default() };
+
+    // Most modules are only the prefix of a path, and a package may have hundreds of parts.
+    let links = resolver.sources.links(file);
+    let mut is_whole: SmallVec<[bool; 256]> = smallvec::smallvec![false; links.paths.len()];
+    links.mentions.iter().for_each(|mention| is_whole[mention.path as usize] = true);
+    for (targets, is_whole) in resolver.paths(file).into_iter().zip(is_whole) {
+        for target in targets {
+            match target {
+                Target::Symbol(node) => resolved.uses.push(Use { node, reach: Reach::Exact }),
+                Target::Within(node) => resolved.uses.push(Use { node, reach: Reach::Within }),
+                Target::Module(module) if is_whole => {
+                    resolved
+                        .uses
+                        .extend(ecosystem.parts(module).into_iter().map(|node| Use { node, reach: Reach::Module }));
+                }
+                Target::Module(_) | Target::External => {}
+            }
+        }
+        resolved.ends.push(resolved.uses.len() as u32);
+    }
+    resolved
+}

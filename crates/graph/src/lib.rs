@@ -1,0 +1,17 @@
+//! Resolves imports and names across the files of a tree.
+//!
+//! [`Links`] are what one file defines, imports and mentions. They depend only on its content, so they
+//! can be cached. A [`Graph`] joins the links of all files, by the rules of each ecosystem. Nothing here
+//! touches a disk: a work tree and a revision look alike.
+
+mod ecosystems;
+mod graph;
+pub mod links;
+mod resolve;
+mod sources;
+mod tiers;
+
+pub use graph::{Graph, Node, Reach, Use};
+pub use links::{Extractor, Links};
+pub use sources::{FileId, Source, Sources};
+pub use tiers::GraphTiers;

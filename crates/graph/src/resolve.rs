@@ -1,0 +1,188 @@
+//! Follows names through scopes, imports and re-exports, for any ecosystem.
+//!
+//! Re-exports may form cycles. A look-up that meets itself gives nothing there, and whatever rested on
+//! that is remembered only until the outermost look-up ends. So no answer depends on the order of
+//! look-ups, or on which thread made them.
+
+use canontra_engine::Item;
+use foldhash::HashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::ecosystems::Ecosystem;
+use crate::links::{Meaning, Path, PathIndex, Scope};
+use crate::{FileId, Node, Sources};
+
+/// A chain of re-exports that is longer than this is taken to lead outside the tree.
+const MOST_DEPTH: u32 = 2000;
+
+/// A module, in its ecosystem's numbering.
+pub(crate) type ModuleId = u32;
+
+/// One thing that a name may mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Target {
+    Symbol(Node),
+    /// Something that a symbol holds or computes: a field, an inherited member, a loop's variable.
+    Within(Node),
+    Module(ModuleId),
+    /// Something outside the tree.
+    External,
+}
+
+/// All that a name may mean. With none, it is not defined.
+pub(crate) type Targets = SmallVec<[Target; 2]>;
+
+/// Members that are declared apart from their types.
+#[derive(Debug, Default)]
+pub(crate) struct Attachments {
+    /// By type or trait.
+    pub members: HashMap<Node, Vec<Node>>,
+    /// By member.
+    pub owners: HashMap<Node, Vec<Node>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Query<'a> {
+    Path(FileId, PathIndex),
+    Import(FileId, u32),
+    Member(ModuleId, &'a str),
+}
+
+pub(crate) struct Resolver<'a, 'e> {
+    pub sources: &'a Sources<'a>,
+    ecosystem: &'e dyn Ecosystem<'a>,
+    attachments: &'e Attachments,
+    known: HashMap<Query<'a>, Targets>,
+    /// Look-ups that are under way, or that met one which was.
+    provisional: HashMap<Query<'a>, Targets>,
+    met_provisional: bool,
+    depth: u32,
+}
+
+impl<'a, 'e> Resolver<'a, 'e> {
+    pub fn new(sources: &'a Sources<'a>, ecosystem: &'e dyn Ecosystem<'a>, attachments: &'e Attachments) -> Self {
+        let (known, provisional) = Default::default();
+        Resolver { sources, ecosystem, attachments, known, provisional, met_provisional: false, depth: 0 }
+    }
+
+    /// What each of a file's paths means.
+    pub fn paths(&mut self, file: FileId) -> Vec<Targets> {
+        let links = self.sources.links(file);
+        let mut all: Vec<Targets> = Vec::with_capacity(links.paths.len());
+        for (index, &path) in (0..).zip(&links.paths) {
+            all.push(match path {
+                Path::Member(prefix, member) => self.members(&all[prefix as usize], links.word(member)),
+                _ => self.last_step(file, index),
+            });
+        }
+        all
+    }
+
+    pub fn path(&mut self, file: FileId, path: PathIndex) -> Targets {
+        self.remember(Query::Path(file, path), |resolver| resolver.last_step(file, path))
+    }
+
+    fn last_step(&mut self, file: FileId, path: PathIndex) -> Targets {
+        let links = self.sources.links(file);
+        match links.paths[path as usize] {
+            Path::Name(Scope::Symbol(symbol), name) => {
+                self.ecosystem.name(self, Node { file, symbol }, links.word(name))
+            }
+            Path::Name(scope, name) => self.defined(file, scope, links.word(name)),
+            Path::Import(import) => self.import(file, import),
+            Path::Text(text) => self.ecosystem.text(self, file, links.word(text)),
+            Path::Receiver(symbol) => match self.attachments.owners.get(&Node { file, symbol }) {
+                Some(owners) => owners.iter().map(|&owner| Target::Symbol(owner)).collect(),
+                None => smallvec![Target::Symbol(Node { file, symbol })],
+            },
+            Path::Member(prefix, member) => {
+                let prefix = self.path(file, prefix);
+                self.members(&prefix, links.word(member))
+            }
+        }
+    }
+
+    /// What an import gives, by its position in its file.
+    pub fn import(&mut self, file: FileId, import: u32) -> Targets {
+        let entry = &self.sources.links(file).imports[import as usize];
+        self.remember(Query::Import(file, import), |resolver| resolver.ecosystem.import(resolver, file, entry))
+    }
+
+    /// What one scope of a file defines a name as.
+    pub fn defined(&mut self, file: FileId, scope: Scope, name: &'a str) -> Targets {
+        let mut targets = Targets::new();
+        for meaning in self.sources.links(file).meanings(scope, name) {
+            match meaning {
+                Meaning::Symbol(symbol) => targets.push(Target::Symbol(Node { file, symbol })),
+                Meaning::Within(symbol) => targets.push(Target::Within(Node { file, symbol })),
+                Meaning::Path(path) => targets.extend(self.path(file, path)),
+            }
+        }
+        targets
+    }
+
+    /// What a name means as a member of a module.
+    pub fn member(&mut self, module: ModuleId, name: &'a str) -> Targets {
+        self.remember(Query::Member(module, name), |resolver| resolver.ecosystem.member(resolver, module, name))
+    }
+
+    /// What a name means as a member of any of some targets.
+    pub fn members(&mut self, targets: &[Target], name: &'a str) -> Targets {
+        let mut found = Targets::new();
+        for &target in targets {
+            match target {
+                Target::Module(module) => found.extend(self.member(module, name)),
+                Target::Symbol(node) => found.extend(self.symbol_member(node, name)),
+                Target::Within(_) | Target::External => found.push(target),
+            }
+        }
+        tidy(found)
+    }
+
+    fn symbol_member(&mut self, node: Node, name: &'a str) -> Targets {
+        let mut found = self.defined(node.file, Scope::Symbol(node.symbol), name);
+        for &attached in self.attachments.members.get(&node).into_iter().flatten() {
+            let links = self.sources.links(attached.file);
+            if links.symbol(attached.symbol).item == Item::Block {
+                found.extend(self.defined(attached.file, Scope::Symbol(attached.symbol), name));
+            } else if links.name(attached.symbol).strip_suffix(name).is_some_and(|owner| owner.ends_with('.')) {
+                found.push(Target::Symbol(attached));
+            }
+        }
+        if found.is_empty() { smallvec![Target::Within(node)] } else { found }
+    }
+
+    fn remember(&mut self, query: Query<'a>, answer: impl FnOnce(&mut Self) -> Targets) -> Targets {
+        if let Some(targets) = self.known.get(&query) {
+            return targets.clone();
+        }
+        if self.depth == MOST_DEPTH || self.provisional.contains_key(&query) {
+            self.met_provisional = true;
+            return self.provisional.get(&query).cloned().unwrap_or(smallvec![Target::External]);
+        }
+        self.provisional.insert(query, Targets::new());
+        let outer = std::mem::take(&mut self.met_provisional);
+        self.depth += 1;
+        let targets = tidy(answer(self));
+        self.depth -= 1;
+        if self.met_provisional {
+            self.provisional.insert(query, targets.clone());
+        } else {
+            self.provisional.remove(&query);
+            self.known.insert(query, targets.clone());
+        }
+        self.met_provisional |= outer;
+        if self.depth == 0 && std::mem::take(&mut self.met_provisional) {
+            self.provisional.clear();
+        }
+        targets
+    }
+}
+
+fn tidy(mut targets: Targets) -> Targets {
+    if targets.len() > 1 {
+        targets.sort_unstable();
+        targets.dedup();
+    }
+    targets
+}

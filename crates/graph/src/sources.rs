@@ -1,0 +1,131 @@
+//! The files of a tree, as resolution sees them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use canontra_engine::Dialect;
+use foldhash::HashMap;
+
+use crate::Links;
+
+/// A file's position among the files of its tree, which are sorted by path.
+pub type FileId = u32;
+
+/// One file. Symbolic links are files with no content: no import leads through one.
+#[derive(Debug)]
+pub struct Source<'a> {
+    /// Its path from the root, with `/`.
+    pub path: Cow<'a, str>,
+    /// Its language, if it is source code, even with a syntax error.
+    pub dialect: Option<Dialect>,
+    /// Its links, if it was parsed.
+    pub links: Option<&'a Links>,
+}
+
+/// Every file of a tree. A path that is not among them does not exist, so nothing resolves outside the root.
+pub struct Sources<'a> {
+    files: &'a [Source<'a>],
+    by_path: HashMap<&'a str, FileId>,
+    read: &'a (dyn Fn(FileId) -> Option<Vec<u8>> + Sync),
+}
+
+impl<'a> Sources<'a> {
+    /// `files` must be sorted by path. `read` gives the bytes of a manifest.
+    pub fn new(files: &'a [Source<'a>], read: &'a (dyn Fn(FileId) -> Option<Vec<u8>> + Sync)) -> Sources<'a> {
+        Sources { files, by_path: files.iter().zip(0..).map(|(file, id)| (&*file.path, id)).collect(), read }
+    }
+
+    /// Every file's id.
+    pub fn ids(&self) -> Range<FileId> {
+        0..self.files.len() as FileId
+    }
+
+    /// A file's path.
+    pub fn path(&self, file: FileId) -> &'a str {
+        &self.files[file as usize].path
+    }
+
+    /// The folder that a file is in. The root is the empty path.
+    pub fn folder(&self, file: FileId) -> &'a str {
+        split(self.path(file)).0
+    }
+
+    /// A file's language, if it is source code.
+    pub fn language(&self, file: FileId) -> Option<&'static str> {
+        self.files[file as usize].dialect.map(Dialect::language)
+    }
+
+    /// A file's links, which are empty unless it was parsed.
+    pub fn links(&self, file: FileId) -> &'a Links {
+        self.files[file as usize].links.unwrap_or(Links::empty())
+    }
+
+    /// Whether a file was parsed.
+    pub fn is_parsed(&self, file: FileId) -> bool {
+        self.files[file as usize].links.is_some()
+    }
+
+    /// The file at a path.
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.by_path.get(path).copied()
+    }
+
+    /// The files with one name, in any folder.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = FileId> {
+        self.ids()
+            .filter(move |&file| self.path(file).strip_suffix(name).is_some_and(|f| f.is_empty() || f.ends_with('/')))
+    }
+
+    /// The files in a folder, at any depth.
+    pub fn under(&self, folder: &str) -> Range<FileId> {
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let start = self.files.partition_point(|file| *file.path < *prefix);
+        let count = self.files[start..].partition_point(|file| file.path.starts_with(&prefix));
+        start as FileId..(start + count) as FileId
+    }
+
+    /// The text of a manifest, without a byte-order mark.
+    pub fn text(&self, file: FileId) -> Option<String> {
+        let bytes = (self.read)(file)?;
+        Some(String::from_utf8_lossy(bytes.strip_prefix(canontra_ir::source::BOM).unwrap_or(&bytes)).into_owned())
+    }
+}
+
+/// A path's folder and its last part.
+pub(crate) fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// A folder and each one round it, up to the root.
+pub(crate) fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| split(folder).0))
+}
+
+/// A relative path as seen from a folder, with `.` and `..` worked out. `None` if it leaves the root.
+pub(crate) fn join(folder: &str, relative: &str) -> Option<String> {
+    if relative.starts_with('/') {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_path_leaves_the_root() {
+        assert_eq!(join("a/b", "./../c//d.rs").as_deref(), Some("a/c/d.rs"));
+        assert_eq!(join("a", "..").as_deref(), Some(""));
+        assert_eq!(join("a", "../../a/b"), None);
+        assert_eq!(join("a", "/etc/hosts"), None);
+    }
+}
