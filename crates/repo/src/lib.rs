@@ -1,91 +1,114 @@
 //! The identity of a tree of files.
+//!
+//! A [`Repo`] lists one [`Version`] of its tree and reads it into a [`Snapshot`], through the cache. The
+//! snapshot resolves into a graph, and has the tree's four tiers.
 
+pub mod cache;
+mod disk;
+mod error;
+mod git;
+mod listing;
 mod merkle;
-mod walk;
+mod read;
+mod settings;
+mod snapshot;
 
-use std::cmp::Reverse;
-use std::io;
 use std::path::{Path, PathBuf};
 
-use canontra_engine::{Dialect, Digest, Fingerprinter, Fingerprints, MOST_BYTES, SyntaxError};
-use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use walk::Found;
+use cache::{Cache, Key};
+pub use error::{Error, Result};
+use git::Git;
+pub use listing::{Listing, Version};
+pub use settings::Settings;
+pub use snapshot::{Content, File, Problem, Snapshot, TreeTiers};
 
-/// A file or folder that could not be read.
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {source}", path.display())]
-pub struct Error {
-    /// Its path.
-    pub path: PathBuf,
-    /// The cause.
-    pub source: io::Error,
-}
+/// Told how many of how many bytes have been read. It is called from every worker.
+pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 
-/// Every file of a tree.
+/// A folder, with its git repository and its cache if it has them.
 #[derive(Debug)]
-pub struct Snapshot {
-    /// The files, sorted by path.
-    pub files: Vec<File>,
+pub struct Repo {
+    root: PathBuf,
+    git: Git,
+    cache: Option<Cache>,
 }
 
-/// One file of a tree.
-#[derive(Debug)]
-pub struct File {
-    /// Its path from the root, with `/`, in NFC.
-    pub path: Vec<u8>,
-    /// What is known of it.
-    pub content: Content,
+/// A tree's tiers and the files that could not be parsed: all that a warm run needs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Overview {
+    /// The four tiers.
+    pub tiers: TreeTiers,
+    /// The source files that count by their bytes, and why.
+    pub problems: Vec<Problem>,
 }
 
-/// What is known of a file.
-#[derive(Debug)]
-pub enum Content {
-    /// Source code.
-    Parsed(Dialect, Box<Fingerprints>),
-    /// Source code with a syntax error.
-    Unparsed(Digest, SyntaxError),
-    /// Source code that is too large to parse.
-    Skipped(Digest),
-    /// Anything else.
-    Opaque(Digest),
-    /// A symbolic link, by the digest of its target's text.
-    Link(Digest),
-}
-
-impl Snapshot {
-    /// Reads and fingerprints a tree on the current thread pool.
-    pub fn read(root: &Path) -> Result<Snapshot, Error> {
-        let mut found = walk::files(root)?;
-        // The largest files start first, so that no worker ends alone with one.
-        found.sort_by_key(|file| Reverse(file.size));
-        let files = found.into_iter().par_bridge().map_init(Fingerprinter::new, |fingerprinter, file| {
-            let content = read(fingerprinter, &file).map_err(|source| Error { path: file.location, source })?;
-            Ok(File { path: file.path, content })
-        });
-        let mut files = files.collect::<Result<Vec<File>, Error>>()?;
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Snapshot { files })
+impl Repo {
+    /// Opens a folder, with no cache. Nothing outside it is read or written, but for git's own files.
+    pub fn open(root: &Path) -> Result<Repo> {
+        let failed = Error::reading(root);
+        let root = root.canonicalize().and_then(|root| root.read_dir().map(|_| root)).map_err(failed)?;
+        Ok(Repo { git: Git::at(&root), root, cache: None })
     }
 
-    /// The Merkle root of the files.
-    pub fn root(&self) -> Digest {
-        merkle::root(&self.files)
+    /// Uses the cache in the folder, if it can be used.
+    pub fn with_cache(mut self) -> Repo {
+        self.cache = Cache::open(&self.root);
+        self
     }
-}
 
-fn read(fingerprinter: &mut Fingerprinter, file: &Found) -> io::Result<Content> {
-    if file.is_link {
-        return Ok(Content::Link(Digest::of(file.location.read_link()?.as_os_str().as_encoded_bytes())));
+    /// The folder, as an absolute path with no link in it.
+    pub fn root(&self) -> &Path {
+        &self.root
     }
-    let bytes_digest = || Digest::of_reader(std::fs::File::open(&file.location)?);
-    let Some(dialect) = Dialect::for_name(&file.path) else { return bytes_digest().map(Content::Opaque) };
-    if file.size > MOST_BYTES {
-        return bytes_digest().map(Content::Skipped);
+
+    /// The top of the git work tree that the folder is in.
+    pub fn work_tree(&self) -> Option<&Path> {
+        self.git.work_tree()
     }
-    let source = std::fs::read(&file.location)?;
-    Ok(match fingerprinter.analyze(&source, dialect) {
-        Ok(analyzed) => Content::Parsed(dialect, Box::new(analyzed.fingerprints)),
-        Err(error) => Content::Unparsed(Digest::of(&source), error),
-    })
+
+    /// The cache, if it is in use.
+    pub fn cache(&self) -> Option<&Cache> {
+        self.cache.as_ref()
+    }
+
+    /// Keeps in the cache only what the work tree needs.
+    pub fn prune_cache(&mut self, progress: Progress) -> Result<()> {
+        self.read(self.list(&Version::WorkTree, None)?, progress)?;
+        let Some(cache) = &mut self.cache else { return Ok(()) };
+        cache.prune().map_err(|error| Error::Read(cache.path(), error))
+    }
+
+    /// Lists the files of a version. Its own `canontra.toml` applies, unless `settings` are given.
+    pub fn list(&self, version: &Version, settings: Option<&Settings>) -> Result<Listing> {
+        listing::list(&self.root, &self.git, version, settings)
+    }
+
+    /// Reads and fingerprints the listed files, on the current thread pool.
+    pub fn read(&self, listing: Listing, progress: Progress) -> Result<Snapshot> {
+        read::read(listing, self.cache(), progress)
+    }
+
+    /// The tiers of a version. If no file has changed since they were stored, no file is read.
+    pub fn overview(&self, version: &Version, progress: Progress) -> Result<Overview> {
+        let listing = self.list(version, None)?;
+        let key = self.cache().and(listing.digest()).map(Key::tree);
+        if let Some(overview) = self.cache().zip(key).and_then(|(cache, key)| cache.get_alone(key)) {
+            return Ok(overview);
+        }
+        let snapshot = self.read(listing, progress)?;
+        let overview = Overview { tiers: snapshot.tiers(), problems: snapshot.problems() };
+        if let Some((cache, key)) = self.cache().zip(key).filter(|_| snapshot.is_settled) {
+            cache.put(key, &overview);
+        }
+        Ok(overview)
+    }
+
+    /// Stores what has been learned. The cache only saves time, so a failure to write it is no error.
+    pub fn save(&mut self) {
+        if let Some(cache) = &mut self.cache {
+            let _ = cache.save();
+        }
+    }
 }

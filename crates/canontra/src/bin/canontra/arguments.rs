@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use canontra::{Dialect, Tier};
+use canontra_repo::TreeTiers;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::input::known_languages;
 
@@ -26,13 +27,15 @@ pub enum Command {
     #[command(after_help = "Examples:\n  canontra fp --symbols src/cart.py\n  \
                             git show HEAD:src/cart.py | canontra fp --hash -l python -")]
     Fp(Fp),
-    /// Compare two files, tier by tier
+    /// Compare two files or two folders, tier by tier
     #[command(after_help = "Examples:\n  canontra compare old/cart.py cart.py\n  \
                             canontra compare --tier f2 old/cart.py cart.py")]
     Compare(Compare),
     /// Print the tiers of a tree and of its files
     #[command(after_help = "Examples:\n  canontra repo\n  canontra repo --hash services/api")]
     Repo(Repo),
+    /// Inspect or tidy a tree's cache
+    Cache(Cache),
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -64,16 +67,16 @@ pub struct Fp {
 
 #[derive(Debug, Args)]
 pub struct Compare {
-    /// The first file, or - for standard input
+    /// The first file or folder, or - for standard input
     pub a: PathBuf,
     /// The second
     pub b: PathBuf,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
-    /// The tier that decides the exit code [default: f4]
-    #[arg(long, value_parser = tier_parser(), ignore_case = true)]
-    pub tier: Option<Tier>,
+    /// The tier that decides the exit code [default: f4, or f_w4 for folders]
+    #[arg(long, value_parser = any_tier_parser(), ignore_case = true)]
+    pub tier: Option<String>,
     /// The language or extension to read the files as
     #[arg(short, long, value_parser = dialect)]
     pub language: Option<Dialect>,
@@ -87,12 +90,43 @@ pub struct Repo {
     /// Print JSON, with every tier of every file
     #[arg(long, conflicts_with = "hash")]
     pub json: bool,
-    /// Print only the root digest
+    /// Print only the root digest, F_W4
     #[arg(long)]
     pub hash: bool,
+    /// Read a git revision, without checking it out
+    #[arg(long)]
+    pub rev: Option<String>,
     /// Neither read nor write the cache
     #[arg(long)]
     pub no_cache: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Cache {
+    /// What to do
+    pub action: CacheAction,
+    /// The root of the tree
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum CacheAction {
+    /// Print its size and state
+    Info,
+    /// Check every page, and the cached answer against a fresh one; exit 1 on a fault
+    Verify,
+    /// Keep only what the work tree needs
+    Prune,
+    /// Remove it
+    Clean,
+}
+
+fn any_tier_parser() -> PossibleValuesParser {
+    PossibleValuesParser::new(Tier::ALL.map(Tier::key).into_iter().chain(TreeTiers::NAMES.map(|(key, _)| key)))
 }
 
 fn tier_parser() -> impl TypedValueParser<Value = Tier> {

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use canontra::SyntaxError;
+use canontra_repo::Error;
 
 use crate::output::{BAD, printable, printable_path};
 
@@ -26,7 +27,7 @@ pub enum Failure {
     #[error("{}: {}", printable_path(.0), .1)]
     Read(PathBuf, io::Error),
     #[error(transparent)]
-    Tree(#[from] canontra_repo::Error),
+    Tree(#[from] Error),
     #[error("{0}")]
     Limit(String),
     #[error("cannot write the output: {0}")]
@@ -43,7 +44,9 @@ impl Failure {
         let (outcome, place) = match self {
             // The reader has all that it wants.
             Failure::Write(error) if error.kind() == io::ErrorKind::BrokenPipe => return Outcome::Done,
-            Failure::Usage(_) => (Outcome::BadUsage, String::new()),
+            Failure::Usage(_) | Failure::Tree(Error::Settings(_) | Error::UnknownRevision(_)) => {
+                (Outcome::BadUsage, String::new())
+            }
             Failure::Syntax(_, error) => (Outcome::BadSyntax, excerpt(error)),
             Failure::Read(..) | Failure::Tree(_) | Failure::Limit(_) | Failure::Write(_) => {
                 (Outcome::Failed, String::new())

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use crate::arguments::Fp;
 use crate::failure::{Failure, Outcome};
 use crate::input::Input;
-use crate::output::{HEADING, QUIET, printable, printable_path, write_json};
+use crate::output::{HEADING, QUIET, printable, printable_path, write_json, write_tier};
 
 /// A bad file is reported and the rest are still read. The worst failure gives the exit code.
 pub fn run(arguments: &Fp, out: &mut impl Write) -> Result<Outcome, Failure> {
@@ -47,10 +47,10 @@ fn print(
     } else {
         writeln!(out, "{HEADING}{path}{HEADING:#} ({language})")?;
         for (tier, digest) in tiers.each() {
-            writeln!(out, "  {:<5}{QUIET}{:<14}{QUIET:#}{digest}", tier.key(), tier.name())?;
+            write_tier(out, tier.key(), tier.name(), digest)?;
         }
         for Symbol { name, kind, line, digest, .. } in symbols.iter().flatten() {
-            writeln!(out, "  {QUIET}{:<9}{line:>8}{QUIET:#}  {digest}  {}", kind.name(), printable(name))?;
+            writeln!(out, "{QUIET}{:<9}{line:>9}{QUIET:#}  {digest}  {}", kind.name(), printable(name))?;
         }
     }
     Ok(())

@@ -1,12 +1,14 @@
 //! The `canontra` command.
 
 mod arguments;
+mod cache;
 mod compare;
 mod failure;
 mod fp;
 mod input;
 mod output;
 mod repo;
+mod tree;
 
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
@@ -33,6 +35,7 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::Fp(arguments) => fp::run(&arguments, &mut out),
         Command::Compare(arguments) => compare::run(&arguments, &mut out),
         Command::Repo(arguments) => repo::run(&arguments, &mut out),
+        Command::Cache(arguments) => cache::run(&arguments, &mut out),
         Command::Completions { shell } => {
             // The generator panics when a write fails, so it is given memory to write to.
             let mut script = Vec::new();

@@ -1,6 +1,7 @@
 //! What all reports share: colours, JSON, and text that is safe to show.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -30,7 +31,12 @@ pub fn write_json(out: &mut impl Write, body: impl Serialize) -> io::Result<()> 
     writeln!(out)
 }
 
-pub fn warn(message: impl std::fmt::Display) {
+/// Writes one line of a table of tiers.
+pub fn write_tier(out: &mut impl Write, key: &str, name: &str, value: impl Display) -> io::Result<()> {
+    writeln!(out, "{key:<6}{QUIET}{name:<14}{QUIET:#}{value}")
+}
+
+pub fn warn(message: impl Display) {
     let _ = writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} {}", printable(&message.to_string()));
 }
 

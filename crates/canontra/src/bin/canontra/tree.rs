@@ -1,0 +1,58 @@
+//! What the commands that read a tree share: the threads, the progress bar and the warnings.
+
+use std::io::IsTerminal;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use canontra_repo::{Problem, Progress, Repo, Settings, Snapshot, Version};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::failure::Failure;
+use crate::output::{printable_bytes, warn};
+
+/// A run that ends sooner shows no bar.
+const PATIENCE: Duration = Duration::from_millis(400);
+
+/// Opens a tree, and starts a thread for each core, or as many as `RAYON_NUM_THREADS` says.
+pub fn open(root: &Path, use_cache: bool) -> Result<Repo, Failure> {
+    static STARTED: OnceLock<Result<(), String>> = OnceLock::new();
+    let start = || rayon::ThreadPoolBuilder::new().stack_size(canontra::STACK_BYTES).build_global();
+    let started = STARTED.get_or_init(|| start().map_err(|error| format!("cannot start threads: {error}")));
+    started.clone().map_err(Failure::Limit)?;
+    let repo = Repo::open(root)?;
+    Ok(if use_cache { repo.with_cache() } else { repo })
+}
+
+/// Reads one version of a tree, reports the files that could not be parsed, and saves the cache.
+pub fn read(repo: &mut Repo, version: &Version, settings: Option<&Settings>) -> Result<Snapshot, Failure> {
+    let snapshot = with_progress(|progress| repo.read(repo.list(version, settings)?, progress))?;
+    repo.save();
+    report(&snapshot.problems());
+    Ok(snapshot)
+}
+
+/// Runs some work, with a bar on a terminal once it has taken a while.
+pub fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
+    if !std::io::stderr().is_terminal() {
+        return work(&|_, _| {});
+    }
+    let (start, bar) = (Instant::now(), OnceLock::new());
+    let result = work(&|done, total| {
+        if start.elapsed() > PATIENCE {
+            let style = || {
+                ProgressStyle::with_template("reading {wide_bar} {percent:>3}%").unwrap_or(ProgressStyle::default_bar())
+            };
+            bar.get_or_init(|| ProgressBar::new(total).with_style(style())).set_position(done);
+        }
+    });
+    bar.get().inspect(|bar| bar.finish_and_clear());
+    result
+}
+
+pub fn report(problems: &[Problem]) {
+    for Problem { path, place, message } in problems {
+        let place = place.map(|(line, column)| format!(":{line}:{column}")).unwrap_or_default();
+        warn(format_args!("{}{place}: {message}", printable_bytes(path)));
+    }
+}

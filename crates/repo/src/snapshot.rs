@@ -1,0 +1,182 @@
+//! One version of a tree, read.
+
+use std::path::PathBuf;
+
+use canontra_engine::{Dialect, Digest, Fingerprints, SyntaxError};
+use canontra_graph::{FileId, Graph, GraphTiers, Links, Source, Sources};
+use serde::{Deserialize, Serialize};
+
+use crate::listing::Entry;
+use crate::{Result, Settings, merkle};
+
+/// Every file of one version of a tree.
+#[derive(Debug)]
+pub struct Snapshot {
+    /// The settings that it was read under.
+    pub settings: Settings,
+    /// The files, sorted by path. A file's position is its [`FileId`].
+    pub files: Vec<File>,
+    pub(crate) root: PathBuf,
+    /// Whether the same listing is sure to mean the same content.
+    pub(crate) is_settled: bool,
+}
+
+/// One file of a tree.
+#[derive(Debug)]
+pub struct File {
+    pub(crate) entry: Entry,
+    /// The digest of its bytes. For a link that is its target's text, and for what git has only an id of, that id.
+    pub f0: Digest,
+    /// What it is.
+    pub content: Content,
+}
+
+/// What a file is.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Content {
+    /// Source code.
+    Parsed(Box<(Fingerprints, Links)>),
+    /// Source code with a syntax error.
+    Unparsed(SyntaxError),
+    /// Source code that is too large to parse.
+    TooLarge,
+    /// A file whose content a partial clone has not fetched.
+    NotFetched,
+    /// Any other file.
+    Opaque,
+    /// A symbolic link.
+    Link,
+    /// A submodule that is not checked out.
+    Submodule,
+}
+
+/// A file that counts by less than its meaning.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    /// Its path.
+    pub path: Vec<u8>,
+    /// The line and column, if the problem has a place.
+    pub place: Option<(u32, u32)>,
+    /// What is wrong.
+    pub message: String,
+}
+
+/// The four tiers of a tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TreeTiers {
+    /// The module dependency graph, with its cycles condensed.
+    pub f_r: Digest,
+    /// The call graph across files.
+    pub f_wcg: Digest,
+    /// The data flow across files.
+    pub f_wdf: Digest,
+    /// The Merkle root of every file, with the other three. Equal F_W4 means equal behaviour.
+    pub f_w4: Digest,
+}
+
+impl TreeTiers {
+    /// The key and the name of each tier.
+    pub const NAMES: [(&'static str, &'static str); 4] =
+        [("f_r", "modules"), ("f_wcg", "call graph"), ("f_wdf", "data flow"), ("f_w4", "root")];
+
+    /// The digests, in the order of [`TreeTiers::NAMES`].
+    pub fn digests(&self) -> [Digest; 4] {
+        [self.f_r, self.f_wcg, self.f_wdf, self.f_w4]
+    }
+}
+
+impl File {
+    /// Its path from the root, with `/`, in NFC.
+    pub fn path(&self) -> &[u8] {
+        &self.entry.path
+    }
+
+    /// Its dialect, if it is source code.
+    pub fn dialect(&self) -> Option<Dialect> {
+        Dialect::for_name(self.path()).filter(|_| !matches!(self.content, Content::Link | Content::Submodule))
+    }
+
+    /// Its nine tiers, if it was parsed.
+    pub fn fingerprints(&self) -> Option<&Fingerprints> {
+        self.parsed().map(|(fingerprints, _)| fingerprints)
+    }
+
+    fn parsed(&self) -> Option<&(Fingerprints, Links)> {
+        if let Content::Parsed(parsed) = &self.content { Some(parsed) } else { None }
+    }
+
+    /// The word for it in output: `parsed`, `unparsed`, `skipped` or `opaque`.
+    pub fn status(&self) -> &'static str {
+        match self.content {
+            Content::Parsed(_) => "parsed",
+            Content::Unparsed(_) => "unparsed",
+            Content::TooLarge | Content::NotFetched => "skipped",
+            Content::Opaque | Content::Link | Content::Submodule => "opaque",
+        }
+    }
+
+    /// Why it counts by less than its meaning, if it does.
+    pub fn problem(&self) -> Option<Problem> {
+        let (place, message) = match &self.content {
+            Content::Unparsed(error) => (Some((error.line, error.column)), error.message.as_str()),
+            Content::TooLarge => (None, "it is larger than 50 MiB, so it is not parsed"),
+            Content::NotFetched => (None, "this clone lacks its content, so it counts by its object id"),
+            Content::Parsed(_) | Content::Opaque | Content::Link | Content::Submodule => return None,
+        };
+        Some(Problem { path: self.path().to_vec(), place, message: message.to_owned() })
+    }
+}
+
+impl Snapshot {
+    /// The problems of its files.
+    pub fn problems(&self) -> Vec<Problem> {
+        self.files.iter().filter_map(File::problem).collect()
+    }
+
+    /// The file at a path.
+    pub fn find(&self, path: &[u8]) -> Option<FileId> {
+        self.files.binary_search_by(|file| file.path().cmp(path)).ok().map(|index| index as FileId)
+    }
+
+    /// Reads a file again. `None` unless it is a regular file within the size limit.
+    pub fn bytes(&self, file: FileId) -> Result<Option<Vec<u8>>> {
+        self.files[file as usize].entry.bytes(&self.root)
+    }
+
+    /// Resolves the tree's imports and names, for as long as `work` runs.
+    pub fn with_graph<T>(&self, work: impl FnOnce(&Graph<'_>) -> T) -> T {
+        let source = |file| -> Source<'_> {
+            let links = File::parsed(file).map(|(_, links)| links);
+            Source { path: String::from_utf8_lossy(file.path()), dialect: file.dialect(), links }
+        };
+        let files: Vec<Source> = self.files.iter().map(source).collect();
+        let read = |file| self.bytes(file).ok().flatten();
+        work(&Graph::resolve(&Sources::new(&files, &read)))
+    }
+
+    /// For each file, whether it is used as data, and so counts by its bytes even if it is source code.
+    pub fn data_files(&self, graph: &Graph<'_>) -> Vec<bool> {
+        let mut is_data: Vec<bool> = self.files.iter().map(|file| self.settings.is_data(file.path())).collect();
+        for &embedded in graph.sources.ids().flat_map(|file| graph.embeds(file)) {
+            is_data[embedded as usize] = true;
+        }
+        is_data
+    }
+
+    /// The four tiers.
+    pub fn tiers(&self) -> TreeTiers {
+        self.with_graph(|graph| self.tiers_of(graph))
+    }
+
+    /// The four tiers, from a graph that is at hand.
+    pub fn tiers_of(&self, graph: &Graph<'_>) -> TreeTiers {
+        let (GraphTiers { f_r, f_wcg, f_wdf }, root) =
+            rayon::join(|| graph.tiers(), || merkle::root(&self.files, &self.data_files(graph)));
+        TreeTiers {
+            f_r,
+            f_wcg,
+            f_wdf,
+            f_w4: Digest::of([root, f_r, f_wcg, f_wdf].map(|digest| digest.0).as_flattened()),
+        }
+    }
+}
