@@ -125,8 +125,8 @@ impl<'a> Graph<'a> {
     /// What one of a file's paths means in the tree. Nothing, if it leads outside or is not defined.
     pub fn meaning(&self, file: FileId, path: PathIndex) -> &[Use] {
         let Resolved { ends, uses, .. } = &self.files[file as usize];
-        let start = path.checked_sub(1).map_or(0, |before| ends[before as usize]);
-        &uses[start as usize..ends[path as usize] as usize]
+        let Some(&end) = ends.get(path as usize) else { return &[] };
+        &uses[path.checked_sub(1).map_or(0, |before| ends[before as usize]) as usize..end as usize]
     }
 
     /// The nodes that a node uses directly, sorted: all that it mentions, every member of a module that
