@@ -2,6 +2,7 @@
 
 mod bench;
 mod dump;
+mod graph;
 mod verify;
 
 use std::error::Error;
@@ -23,6 +24,10 @@ enum Command {
     Api { file: PathBuf },
     /// Print a line of JSON for each file, with each name's offset, binding and scope
     Bindings { paths: Vec<PathBuf> },
+    /// Print what each file of a tree imports, and what each symbol uses
+    Graph { root: PathBuf },
+    /// Print a tree's import edges as JSON: by file, the files or Go packages that it imports
+    Imports { root: PathBuf },
     /// Parse every source file, and check its tree, graphs and SSA form
     Verify { paths: Vec<PathBuf> },
     /// Time `canontra repo` beside ast-grep, and the library on files of about 500 lines
@@ -35,6 +40,8 @@ fn main() -> Result {
         Command::Flow { file } => with_file(&file, dump::flow),
         Command::Api { file } => with_file(&file, dump::api),
         Command::Bindings { paths } => dump::bindings(&sources(&paths)?),
+        Command::Graph { root } => graph::show(&root, graph::uses),
+        Command::Imports { root } => graph::show(&root, graph::imports),
         Command::Verify { paths } => verify::run(&sources(&paths)?),
         Command::Bench(options) => bench::run(&options),
     })?;

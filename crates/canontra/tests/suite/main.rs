@@ -1,5 +1,8 @@
 //! Tests of the library and the command, as one program so that they link once.
 
 mod examples;
+mod files;
 mod flow;
 mod pairs;
+mod resolution;
+mod support;

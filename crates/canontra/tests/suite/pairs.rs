@@ -3,10 +3,7 @@
 use canontra::{Dialect, Fingerprinter, Fingerprints, Tier};
 use serde::Deserialize;
 
-#[derive(Deserialize)]
-struct Cases {
-    case: Vec<Case>,
-}
+use crate::support::cases;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,15 +45,9 @@ impl Case {
 }
 
 fn check(language: &str) {
-    let mut cases = Vec::new();
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/pairs")).unwrap() {
-        let entry = entry.unwrap();
-        if entry.file_name().to_string_lossy().starts_with(language) {
-            cases.extend(toml::from_str::<Cases>(&std::fs::read_to_string(entry.path()).unwrap()).unwrap().case);
-        }
-    }
+    let cases: Vec<Case> = cases("pairs", language);
     let faults: Vec<String> = cases.iter().filter_map(Case::fault).collect();
-    assert!(!cases.is_empty() && faults.is_empty(), "{} of {}:\n{}", faults.len(), cases.len(), faults.join("\n"));
+    assert!(faults.is_empty(), "{} of {}:\n{}", faults.len(), cases.len(), faults.join("\n"));
 }
 
 #[test]
