@@ -6,7 +6,7 @@ use canontra_ir::{Builder, Draft, Kind, Marks, Text};
 
 use crate::bits;
 use crate::kinds::*;
-use crate::symbols::{Declarations, Export, WHOLE_MODULE, bound_name, core_value, layers};
+use crate::symbols::{Declarations, Export, WHOLE_MODULE, bound_name, core_value, layers, yield_to_symbols};
 
 /// Adds the exports that `code` and the values of `declarations` make.
 pub fn find_exports(builder: &mut Builder, code: &[Draft], declarations: &[Draft], exports: &mut Vec<Export>) {
@@ -82,8 +82,7 @@ pub fn expand_objects(builder: &mut Builder, exports: Vec<Export>, declarations:
             expanded.push(export);
         } else if let Some(object) = object_literal(builder, export.value) {
             if builder.kind(export.site) == EXPORT {
-                builder.set_kind(export.site, EXPORT_OF_SYMBOL);
-                builder.unmark(export.site, Marks::PUBLIC);
+                yield_to_symbols(builder, export.site);
             }
             object_exports(builder, object, b"", &mut expanded);
         } else {
@@ -91,11 +90,8 @@ pub fn expand_objects(builder: &mut Builder, exports: Vec<Export>, declarations:
             if let [variable] = *declarations.of(builder, core_value(builder, export.value))
                 && builder.kind(variable) == VARIABLE
                 && let Some(value) = builder.first_child(variable)
-                && builder.kind(core_value(builder, value)) == OBJECT
             {
-                let object = core_value(builder, value);
-                builder.unmark(object, Marks::INTERNAL);
-                object_exports(builder, object, b"", &mut expanded);
+                object_exports(builder, core_value(builder, value), b"", &mut expanded);
             }
         }
     }

@@ -64,9 +64,10 @@ kinds! {
     // Literals
     NULL,
     BOOLEAN,
+    /// `OTHER_FORM`: with a leading zero in strict code, which refuses it.
     NUMBER,
     BIGINT,
-    /// The text is WTF-8, so that it can hold a lone surrogate.
+    /// The text is WTF-8, to hold lone surrogates. `OTHER_FORM`: with an octal escape in strict code.
     STRING,
     REGEX,
     TEMPLATE,
@@ -246,7 +247,7 @@ kinds! {
     /// `declare module "a"`.
     AMBIENT_MODULE = declares(PLAIN, Item::Module),
     GLOBAL = declares(PLAIN, Item::Module),
-    NAMESPACE_BODY = PLAIN.scope(Scope::Module).order(Order::Free),
+    NAMESPACE_BODY = PLAIN.scope(Scope::Module).api(Api::Body).order(Order::Free),
     PROPERTY_SIGNATURE = INERT.api(Api::Field),
     CALL_SIGNATURE = SIGNATURE.api(Api::Field),
     CONSTRUCT_SIGNATURE = SIGNATURE.api(Api::Field),

@@ -8,16 +8,6 @@ use canontra_ir::{Builder, Draft, Mark, Marks, Span};
 use crate::bits;
 use crate::kinds::*;
 
-/// Keeps in place the class members, pending since `start`, that share a name.
-pub fn fix_repeated_names(builder: &mut Builder, start: Mark) {
-    let mut members: Vec<(usize, Draft)> =
-        builder.pending(start).iter().map(|&member| (builder.text(member).index(), member)).collect();
-    members.sort_unstable_by_key(|&(name, _)| name);
-    for &(_, member) in members.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1).flatten() {
-        builder.unmark(member, Marks::MOVABLE);
-    }
-}
-
 /// Nothing may stand between overloads. Sorting would take an intruder away, so each signature pending since
 /// `start` records whether the next declaration continues it.
 pub fn link_overloads(builder: &mut Builder, start: Mark) {

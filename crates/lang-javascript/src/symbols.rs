@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::iter::successors;
 
-use canontra_ir::{Api, Builder, Draft, Kind, Mark, Marks, Span, Text};
+use canontra_ir::{Builder, Draft, Kind, Mark, Marks, Span, Text};
 
 use crate::kinds::*;
 use crate::{bits, commonjs};
@@ -125,14 +125,14 @@ fn settle(builder: &mut Builder, mut exports: Vec<Export>, declarations: &Declar
     exports.sort_by_key(|export| builder.text(export.value) != export.name);
     for Export { site, name, value } in exports {
         let core = core_value(builder, value);
-        let claimed = builder.bits(site) & bits::TYPE_ONLY == 0 && declarations.claim(builder, core, name);
+        let claimed = declarations.claim(builder, core, name) && core == value;
+        // `export type { A }` withholds the value of a class, which the declaration cannot say.
+        let narrowed = builder.bits(site) & bits::TYPE_ONLY != 0
+            && declarations.of(builder, core).iter().any(|&it| !matches!(builder.kind(it), TYPE_ALIAS | INTERFACE));
         match builder.kind(site) {
-            EXPORT if claimed && core == value => {
-                builder.set_kind(site, EXPORT_OF_SYMBOL);
-                builder.unmark(site, Marks::PUBLIC);
-            }
+            EXPORT if claimed && !narrowed => yield_to_symbols(builder, site),
             EXPORT if matches!(builder.kind(value), ANY_NAME | IMPORT | IMPORT_REQUIRE) => {}
-            _ if claimed && core == value => {}
+            _ if claimed => {}
             kind => {
                 let symbol = if is_alias(builder, value) { EXPORT } else { expose_signature(builder, value) };
                 if kind == ASSIGN {
@@ -145,6 +145,12 @@ fn settle(builder: &mut Builder, mut exports: Vec<Export>, declarations: &Declar
             }
         }
     }
+}
+
+/// Takes an `export` out of the API, where symbols now stand for it.
+pub fn yield_to_symbols(builder: &mut Builder, export: Draft) {
+    builder.set_kind(export, EXPORT_OF_SYMBOL);
+    builder.unmark(export, Marks::PUBLIC);
 }
 
 /// Whether a value is only a path to something defined elsewhere: `a`, `a.b` or `require("a").b`.
@@ -273,14 +279,4 @@ pub fn adopt(builder: &mut Builder, parent: Draft, start: Mark) {
     let children: Vec<Draft> = builder.children(parent).chain(builder.pending(start).iter().copied()).collect();
     builder.discard(start);
     builder.set_children(parent, &children);
-}
-
-/// Keeps a namespace's own code, among the statements pending since `start`, out of its signature.
-pub fn hide_statements(builder: &mut Builder, start: Mark) {
-    for statement in flattened(builder, start) {
-        let kind = builder.kind(statement);
-        if kind != DECLARATOR && !matches!(KINDS[usize::from(kind.0)].role.api, Api::Declares(_)) {
-            builder.mark(statement, Marks::INTERNAL);
-        }
-    }
 }

@@ -47,7 +47,7 @@ impl<'a> Lower<'a, '_> {
         if self.typescript && !self.ambient && !class.declare {
             order::link_overloads(self.builder, members);
         }
-        order::fix_repeated_names(self.builder, members);
+
         if self.typescript {
             self.facts(class, members);
         }

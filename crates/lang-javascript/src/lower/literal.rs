@@ -21,7 +21,10 @@ impl<'a> Lower<'a, '_> {
     }
 
     pub(super) fn number(&mut self, literal: &NumericLiteral) -> Draft {
-        self.word(NUMBER, number::double(value_of(literal)), literal.span)
+        let node = self.word(NUMBER, number::double(value_of(literal)), literal.span);
+        let has_leading_zero = literal.raw.is_some_and(|raw| matches!(raw.as_bytes(), [b'0', b'0'..=b'9', ..]));
+        self.builder.set_bits(node, when(self.strict && has_leading_zero, bits::OTHER_FORM));
+        node
     }
 
     pub(super) fn bigint(&mut self, literal: &BigIntLiteral) -> Draft {
@@ -31,7 +34,9 @@ impl<'a> Lower<'a, '_> {
 
     pub(super) fn string(&mut self, kind: Kind, literal: &StringLiteral) -> Draft {
         let text = self.string_text(literal);
-        self.wrap_named(self.start(), kind, text, 0, literal.span)
+        let has_escape = literal.value.len() + 2 != literal.span.size() as usize;
+        let refused = has_escape && self.strict && literal.raw.is_some_and(|raw| has_octal_escape(&raw));
+        self.wrap_named(self.start(), kind, text, when(refused, bits::OTHER_FORM), literal.span)
     }
 
     pub(super) fn string_text(&mut self, literal: &StringLiteral) -> Text {
@@ -145,6 +150,17 @@ fn rounded_once(literal: &NumericLiteral) -> Option<f64> {
     let sticky = u64::from(low.iter().any(|&byte| byte != 0));
     let high = high.iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte)) | sticky;
     Some(low.iter().fold(high as f64, |value, _| value * 256.0))
+}
+
+/// Whether a literal has an escape such as `\1` or `\08`.
+fn has_octal_escape(mut raw: &str) -> bool {
+    while let Some((_, escape)) = raw.split_once('\\') {
+        if matches!(escape.as_bytes(), [b'1'..=b'9', ..] | [b'0', b'0'..=b'9', ..]) {
+            return true;
+        }
+        raw = escape.strip_prefix('\\').unwrap_or(escape);
+    }
+    false
 }
 
 /// What `String(value)` gives for a number that is not negative.

@@ -16,12 +16,29 @@ mod type_declaration;
 mod types;
 
 use canontra_ir::{Builder, Draft, Kind, Mark, Marks, Text};
-use oxc_ast::ast::Program;
+use oxc_ast::ast::{Expression, Program};
 use oxc_span::{SourceType, Span};
 
 use crate::kinds::{MODULE, SHEBANG};
 use crate::symbols::{self, Exports};
 use crate::{order, pragma};
+
+/// Names that a local cannot take or give up freely. `arguments` starts as the arguments object, and strict
+/// code refuses them all.
+const SPECIAL_NAMES: [&str; 12] = [
+    "arguments",
+    "await",
+    "eval",
+    "implements",
+    "interface",
+    "let",
+    "package",
+    "private",
+    "protected",
+    "public",
+    "static",
+    "yield",
+];
 
 pub fn lower(program: &Program, shebang: Option<&[u8]>, dialect: SourceType, builder: &mut Builder) {
     let mut lower = Lower {
@@ -31,11 +48,14 @@ pub fn lower(program: &Program, shebang: Option<&[u8]>, dialect: SourceType, bui
         strict: program.source_type.is_module(),
         links: Vec::with_capacity(64),
         operands: Vec::new(),
+        labels: Vec::new(),
         scratch: Vec::new(),
         seen: Seen::default(),
     };
-    // A variable of this name starts as the arguments object, and each function hides an outer one.
-    lower.pin(b"arguments");
+    for name in SPECIAL_NAMES {
+        let name = lower.builder.texts.intern(name.as_bytes());
+        lower.builder.pins.names.push(name);
+    }
 
     let start = lower.start();
     if let Some(line) = shebang {
@@ -70,7 +90,9 @@ struct Lower<'a, 'b> {
     /// The unfinished links of the operator and member chains that are being lowered.
     links: Vec<expression::Link<'a>>,
     /// The operands of `&&`, `||` and `??` that are still to be lowered.
-    operands: Vec<&'a oxc_ast::ast::Expression<'a>>,
+    operands: Vec<&'a Expression<'a>>,
+    /// The labels round the statement that is being lowered.
+    labels: Vec<Text>,
     scratch: Vec<u8>,
     seen: Seen,
 }
@@ -133,12 +155,6 @@ impl Lower<'_, '_> {
         self.scratch.clear();
         write(&mut self.scratch);
         self.builder.texts.intern(&self.scratch)
-    }
-
-    /// Makes every binding of this name in the file keep its spelling.
-    fn pin(&mut self, name: &[u8]) {
-        let name = self.builder.texts.intern(name);
-        self.builder.pins.names.push(name);
     }
 }
 

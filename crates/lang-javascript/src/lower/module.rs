@@ -175,14 +175,17 @@ impl<'a> Lower<'a, '_> {
 
     fn export_all(&mut self, export: &'a ExportAllDeclaration<'a>) -> Draft {
         let start = self.start();
-        let star = self.builder.texts.intern(b"*");
+        let module = self.string_text(&export.source);
         let (kind, name, taken) = match &export.exported {
             Some(name) => (EXPORT, self.export_name(name), Text::EMPTY),
-            None => (EXPORT_ALL, star, star),
+            None => {
+                // The API sorts by name, so each of these needs its own.
+                let name = self.builder.texts.intern(format!("* from {}", export.source.value).as_bytes());
+                (EXPORT_ALL, name, self.builder.texts.intern(b"*"))
+            }
         };
         self.wrap_named(start, IMPORT_NAMESPACE, taken, 0, export.source.span);
         self.attributes(export.with_clause.as_deref());
-        let module = self.string_text(&export.source);
         self.wrap_named(start, IMPORT, module, 0, export.span);
         self.finish_export(start, kind, name, type_only(export.export_kind), export.span)
     }

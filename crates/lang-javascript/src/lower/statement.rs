@@ -105,8 +105,12 @@ impl<'a> Lower<'a, '_> {
         }
     }
 
+    fn nested_statements(&mut self, statements: &'a [Statement<'a>]) {
+        statements.iter().for_each(|statement| self.nested_statement(statement));
+    }
+
     fn block(&mut self, block: &'a BlockStatement<'a>) -> Draft {
-        self.node(BLOCK, block.span, |this| block.body.iter().for_each(|statement| this.nested_statement(statement)))
+        self.node(BLOCK, block.span, |this| this.nested_statements(&block.body))
     }
 
     /// The body of a branch or loop, where `;` is an empty block.
@@ -142,7 +146,7 @@ impl<'a> Lower<'a, '_> {
                 if let Some(test) = &case.test {
                     this.marked(test, Marks::TEST);
                 }
-                case.consequent.iter().for_each(|statement| this.nested_statement(statement));
+                this.nested_statements(&case.consequent);
             });
         }
         self.wrap(start, SWITCH, switch.span)
@@ -152,18 +156,25 @@ impl<'a> Lower<'a, '_> {
         let start = self.start();
         self.block(&statement.block);
         if let Some(handler) = &statement.handler {
-            self.node(CATCH, handler.span, |this| {
-                if let Some(parameter) = &handler.param {
-                    this.pattern(&parameter.pattern, BIND_LET);
-                    this.annotation(parameter.type_annotation.as_deref());
-                }
-                this.block(&handler.body)
-            });
+            self.node(CATCH, handler.span, |this| this.handler(handler));
         }
         if let Some(finalizer) = &statement.finalizer {
             self.node(FINALLY, finalizer.span, |this| this.block(finalizer));
         }
         self.wrap(start, TRY, statement.span)
+    }
+
+    fn handler(&mut self, handler: &'a CatchClause<'a>) {
+        if let Some(parameter) = &handler.param {
+            self.pattern(&parameter.pattern, BIND_LET);
+            self.annotation(parameter.type_annotation.as_deref());
+        }
+        // The body may not declare the parameter again, so they share a scope, unless a default could see into it.
+        if handler.param.as_ref().is_none_or(|parameter| parameter.pattern.is_binding_identifier()) {
+            self.nested_statements(&handler.body.body);
+        } else {
+            self.block(&handler.body);
+        }
     }
 
     fn for_statement(&mut self, statement: &'a ForStatement<'a>) -> Draft {
@@ -196,8 +207,15 @@ impl<'a> Lower<'a, '_> {
 
     fn labeled(&mut self, labeled: &'a LabeledStatement<'a>) -> Draft {
         let start = self.start();
-        self.word(BIND_LABEL, labeled.label.name.as_str(), labeled.label.span);
+        let label = self.word(BIND_LABEL, labeled.label.name.as_str(), labeled.label.span);
+        let name = self.builder.text(label);
+        // A label that hides another is an error, which renaming would hide.
+        if self.labels.contains(&name) {
+            self.builder.mark(label, Marks::PINNED);
+        }
+        self.labels.push(name);
         self.substatement(&labeled.body);
+        self.labels.pop();
         let node = self.wrap(start, LABELED, labeled.span);
         // A labelled function may redefine one that stands beside the label.
         if matches!(labeled.body, Statement::FunctionDeclaration(_) | Statement::LabeledStatement(_)) {

@@ -169,7 +169,7 @@ impl<'a> Lower<'a, '_> {
         let start = self.start();
         self.body(&block.directives, &block.body);
         symbols::declare(self.builder, start, if self.ambient { Exports::All } else { Exports::Keyword });
-        symbols::hide_statements(self.builder, start);
+
         self.wrap(start, NAMESPACE_BODY, block.span);
     }
 }

@@ -73,7 +73,7 @@ impl Cursor<'_> {
             let governed = start >= anchor || types_arrow;
             if let Governs::Line(end) = pragma.governs
                 && governed
-                && matches!(self.builder.kind(level.node), MODULE | NAMESPACE_BODY | BODY | BLOCK)
+                && matches!(self.builder.kind(level.node), MODULE | NAMESPACE_BODY | BODY | BLOCK | CATCH)
             {
                 let on_line = level.children[next + 1..].partition_point(|it| self.builder.span(it.0).start < end);
                 pragma.place |= (on_line as u32).saturating_mul(place::NEIGHBOUR);

@@ -66,18 +66,18 @@ pub fn keep(program: &Program, mut seen: Seen, root: Draft, builder: &mut Builde
         read_comment(source, comment, place, &seen.import_calls, &mut pragmas);
     }
 
+    // A factory's name, or a parameter that a type describes, is a use that the tree does not show.
+    let mut mentions: Vec<String> =
+        pragmas.iter().map(|it| &it.text).filter(|it| it.starts_with("@jsx")).cloned().collect();
     let has = |tag: &str| pragmas.iter().any(|it| it.text.split(' ').next() == Some(tag));
     let (checked, flow, names_factory) = (has("@ts-check"), has("@flow"), has("@jsx"));
-    if checked {
-        pragmas.extend(program.comments.iter().filter_map(|comment| jsdoc::types(source, comment)));
+    let types = program.comments.iter().filter(|_| checked).filter_map(|comment| jsdoc::types(source, comment));
+    let flow_types = program.comments.iter().filter(|_| flow).filter_map(|comment| flow_type(source, comment));
+    for pragma in types.chain(flow_types) {
+        mentions.push(pragma.text.clone());
+        pragmas.push(pragma);
     }
-    if flow {
-        pragmas.extend(program.comments.iter().filter_map(|comment| flow_type(source, comment)));
-    }
-
-    // A factory's name, or a parameter that a type tag describes, is a use that the tree does not show.
-    let mentions = pragmas.iter().filter(|it| it.text.starts_with("@jsx") || it.governs == Governs::Node);
-    let mut pinned: Vec<&str> = mentions.flat_map(|it| it.text.split(|c| !is_word(c))).collect();
+    let mut pinned: Vec<&str> = mentions.iter().flat_map(|text| text.split(|c| !is_word(c))).collect();
     if seen.jsx {
         pinned.push("React");
         pinned.extend(USUAL_FACTORIES.iter().filter(|_| !names_factory));
@@ -99,26 +99,42 @@ fn read_comment(source: &str, comment: &Comment, place: u32, import_calls: &[Spa
     } else if is_bundler_hint(text, comment, import_calls) {
         return keep(squeeze(text), 0, Governs::Call);
     }
+    let suppression = suppression(source, comment);
     for at in memchr::memchr2_iter(b'@', b'#', text.as_bytes()) {
-        // Most are documentation tags, which their first letter rules out.
-        if !matches!(text.as_bytes().get(at + 1), Some(b'_' | b't' | b'j' | b'f' | b'n' | b'v')) {
+        // Most are documentation tags, which their first letters rule out.
+        if !matches!(text.as_bytes()[at + 1..], [b'_' | b'j' | b'f' | b'n' | b'v' | b'd', ..] | [b't', b's', ..]) {
             continue;
         }
-        let tag = &text[at..];
+        let (before, tag) = text.split_at(at);
+        let form = || when(comment.is_block(), place::BLOCK) | when(!starts_line(before, comment), place::MID_LINE);
         if let Some(annotation) = annotation(tag) {
             keep(annotation.to_owned(), 0, Governs::Call);
-        } else if is_file_pragma(tag) && !text[..at].ends_with(is_word) {
-            let before = text[..at].trim_end_matches([' ', '\t', '*', '/']);
-            let mid_line = !before.is_empty() && !before.ends_with('\n');
-            // The compiler reads its own only at the start of a line, and Jest only in the first comment.
-            if !(mid_line && tag.starts_with("@ts-")) {
-                let place = if tag.starts_with("@jest-") { place } else { place & place::HEADER };
-                let form = when(comment.is_block(), place::BLOCK) | when(mid_line, place::MID_LINE);
-                keep(file_pragma(tag), place | form, Governs::File);
+        } else if tag.starts_with("@ts-") || tag.starts_with("@deno-types") {
+            // The compiler reads these only at the start of a line, so any other is prose.
+            if suppression.is_none() && starts_line(before, comment) {
+                match tag.split(|c: char| c == ':' || c.is_whitespace()).next() {
+                    Some(name @ ("@ts-check" | "@ts-nocheck")) => {
+                        keep(name.to_owned(), place & place::HEADER | form(), Governs::File);
+                    }
+                    _ => keep(with_arguments(tag), form(), Governs::Node),
+                }
             }
+        } else if is_file_pragma(tag) && !before.ends_with(is_word) {
+            // Jest reads only the first comment.
+            let place = if tag.starts_with("@jest-") { place } else { place & place::HEADER };
+            keep(with_arguments(tag), place | form(), Governs::File);
         }
     }
-    pragmas.extend(suppression(source, comment));
+    pragmas.extend(suppression);
+}
+
+/// Whether the text of a comment ends, so far, in the margin of a line.
+fn starts_line(text: &str, comment: &Comment) -> bool {
+    if comment.is_line() {
+        return text.strip_prefix('/').unwrap_or(text).trim_start().is_empty();
+    }
+    let text = text.trim_end_matches([' ', '\t', '*']);
+    text.is_empty() || text.ends_with('\n')
 }
 
 impl Pragma {
@@ -163,16 +179,13 @@ fn is_file_pragma(tag: &str) -> bool {
     ["@jsx", "@jest-", "@vitest-"].iter().any(|prefix| tag.starts_with(prefix))
         || is_exactly("@flow")
         || is_exactly("@noflow")
-        || tag.starts_with("@ts-") && suppression_name(tag).is_none()
 }
 
 /// A pragma and its arguments. Options may run over several lines, up to the next tag.
-fn file_pragma(tag: &str) -> String {
+fn with_arguments(tag: &str) -> String {
     let mut lines = tag.lines().map(jsdoc::without_margin);
     let first = lines.next().unwrap_or_default();
-    if first.starts_with("@ts-") {
-        return first.split_whitespace().next().unwrap_or_default().to_owned();
-    }
+
     let rest = lines.take_while(|line| !line.is_empty() && !line.starts_with('@'));
     squeeze(&std::iter::once(first).chain(rest).collect::<Vec<_>>().join("\n"))
 }
@@ -182,9 +195,11 @@ fn file_pragma(tag: &str) -> String {
 fn suppression(source: &str, comment: &Comment) -> Option<Pragma> {
     let text = content(source, comment);
     let last_line = if comment.is_multiline_block() { text.rsplit('\n').next()? } else { text };
-    let name = suppression_name(last_line.trim_ascii_start().trim_start_matches(['/', '*']).trim_ascii_start())?;
-    // In a `//` comment only one more slash may come first. Any other form is kept apart.
-    let works = comment.is_block() || text.strip_prefix('/').unwrap_or(text).trim_start().starts_with('@');
+    let tag = last_line.trim_ascii_start().trim_start_matches(['/', '*']).trim_ascii_start();
+    let name = ["@ts-ignore", "@ts-expect-error"].into_iter().find(|name| tag.starts_with(name))?;
+    if comment.is_line() && !starts_line(&text[..text.len() - tag.len()], comment) {
+        return None;
+    }
 
     let mut rest = &source[comment.span.end as usize..];
     let line = loop {
@@ -194,12 +209,8 @@ fn suppression(source: &str, comment: &Comment) -> Option<Pragma> {
         }
     };
     let anchor = (source.len() - rest.len()) as u32;
-    let place = when(!works, place::MID_LINE) | when(!has_code(line), place::DETACHED);
+    let place = when(!has_code(line), place::DETACHED);
     Some(Pragma { anchor, ..Pragma::new(name.to_owned(), place, Governs::Line(anchor + line.len() as u32), comment) })
-}
-
-fn suppression_name(text: &str) -> Option<&'static str> {
-    ["@ts-ignore", "@ts-expect-error"].into_iter().find(|name| text.starts_with(name))
 }
 
 /// Whether a line has more than comments and semicolons.
