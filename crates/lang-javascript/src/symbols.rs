@@ -96,8 +96,8 @@ fn declare_variables(builder: &mut Builder, declarator: Draft, declarations: &mu
         return;
     }
     // Destructuring runs code, so the value stays with the module's own, and each name alone is a symbol.
-    let public = builder.marks(declarator) & Marks::PUBLIC;
-    builder.unmark(declarator, public);
+    let public = builder.marks(declarator).contains(Marks::PUBLIC);
+    builder.unmark(declarator, Marks::PUBLIC);
     let mut parts: Vec<Draft> = builder.children(declarator).skip(1).collect();
     while let Some(part) = parts.pop() {
         match builder.kind(part) {
@@ -111,7 +111,9 @@ fn declare_variables(builder: &mut Builder, declarator: Draft, declarations: &mu
                 builder.set_children(part, &[name]);
                 builder.set_kind(part, VARIABLE);
                 builder.set_bits(part, builder.bits(declarator));
-                builder.mark(part, public);
+                if public {
+                    publish(builder, part);
+                }
                 declarations.push(part);
             }
             _ => {}
@@ -238,9 +240,12 @@ pub fn bound_name(builder: &Builder, declaration: Draft) -> Option<Draft> {
     })
 }
 
-/// Makes a declaration public.
+/// Makes a declaration public. Its text names it in the API, so the name that it binds does not show.
 pub fn publish(builder: &mut Builder, declaration: Draft) {
     builder.mark(declaration, Marks::PUBLIC);
+    if let Some(name) = bound_name(builder, declaration) {
+        builder.mark(name, Marks::INTERNAL);
+    }
     if builder.kind(declaration) == PRIVATE_NAMESPACE {
         builder.set_kind(declaration, NAMESPACE);
     }
@@ -250,9 +255,6 @@ pub fn publish(builder: &mut Builder, declaration: Draft) {
 pub fn publish_as(builder: &mut Builder, declaration: Draft, name: Text) {
     publish(builder, declaration);
     builder.set_text(declaration, name);
-    if let Some(own) = bound_name(builder, declaration).filter(|&own| builder.text(own) != name) {
-        builder.mark(own, Marks::INTERNAL);
-    }
 }
 
 /// Applies the `export` that stands before a declaration.

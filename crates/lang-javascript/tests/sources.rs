@@ -1,7 +1,7 @@
 //! What the front end makes of broken files and of very long ones.
 
 use canontra_identity::Analysis;
-use canontra_ir::{Dialect, SyntaxError};
+use canontra_ir::{Builder, Dialect, SyntaxError};
 use canontra_lang_javascript::DIALECTS;
 
 fn dialect(name: &str) -> &'static Dialect {
@@ -42,8 +42,8 @@ fn a_repair_does_not_hide_a_real_error() {
 fn long_flat_code_takes_no_depth() {
     for link in [" + a", " && a", ".a()", "?.a", "!", " as A", ", a", " + /*#__PURE__*/ a()", "\n// @ts-ignore\n.a"] {
         let source = format!("function f(a) {{ return a{}; }}", link.repeat(100_000));
-        let mut analysis = Analysis::default();
-        analysis.run(dialect("ts"), source.as_bytes()).unwrap();
-        assert!(analysis.tree().count() > 100_000, "{link}");
+        let mut builder = Builder::default();
+        (dialect("ts").lower)(source.as_bytes(), &mut builder).unwrap();
+        assert!(builder.drafts().count() > 100_000, "{link}");
     }
 }

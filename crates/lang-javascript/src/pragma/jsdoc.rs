@@ -6,7 +6,7 @@ use super::{Governs, Pragma, content, is_word, place, squeeze};
 
 pub(super) fn types(source: &str, comment: &Comment) -> Option<Pragma> {
     let text = content(source, comment).strip_prefix('*').filter(|_| comment.is_block())?;
-    let text = text.lines().map(without_margin).collect::<Vec<_>>().join("\n");
+    let text = without_margins(text);
     let kept: Vec<String> = tags(&text).into_iter().filter_map(typed_part).map(squeeze).collect();
     if kept.is_empty() {
         return None;
@@ -20,6 +20,10 @@ pub(super) fn types(source: &str, comment: &Comment) -> Option<Pragma> {
         pragma.place = place::CAST;
     }
     Some(pragma)
+}
+
+pub(super) fn without_margins(text: &str) -> String {
+    text.lines().map(without_margin).collect::<Vec<_>>().join("\n")
 }
 
 /// A line of a block comment, without the indentation and star that start it.

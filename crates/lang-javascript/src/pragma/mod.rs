@@ -53,79 +53,126 @@ enum Governs {
 }
 
 /// Adds the comments that are code to the tree, and pins the names that they mention.
-pub fn keep(program: &Program, mut seen: Seen, root: Draft, builder: &mut Builder) {
+pub fn keep(program: &Program, Seen { jsx, mut import_calls }: Seen, root: Draft, builder: &mut Builder) {
     let source = program.source_text;
-    seen.import_calls.sort_unstable();
-    let mut pragmas = Vec::new();
+    import_calls.sort_unstable();
+    let mut reader = Reader { source, import_calls, governed_line: Span::default(), pragmas: Vec::new() };
     let mut header_end = Some(program.hashbang.as_ref().map_or(0, |hashbang| hashbang.span.end));
     for (index, comment) in program.comments.iter().enumerate() {
         header_end = header_end
             .filter(|&end| source.get(end as usize..comment.span.start as usize).is_some_and(|it| it.trim().is_empty()))
             .map(|_| comment.span.end);
-        let place = when(header_end.is_some(), place::HEADER | when(index == 0, place::FIRST));
-        read_comment(source, comment, place, &seen.import_calls, &mut pragmas);
+        reader.read(comment, when(header_end.is_some(), place::HEADER | when(index == 0, place::FIRST)));
+    }
+    let mut pragmas = reader.pragmas;
+
+    let has = |tag: &str| pragmas.iter().any(|it| it.text.split(' ').any(|word| word == tag));
+    let mut types = Vec::new();
+    if has("@ts-check") {
+        types.extend(program.comments.iter().filter_map(|comment| jsdoc::types(source, comment)));
+    }
+    if has("@flow") {
+        types.extend(program.comments.iter().filter_map(|comment| flow_type(source, comment)));
     }
 
     // A factory's name, or a parameter that a type describes, is a use that the tree does not show.
-    let mut mentions: Vec<String> =
-        pragmas.iter().map(|it| &it.text).filter(|it| it.starts_with("@jsx")).cloned().collect();
-    let has = |tag: &str| pragmas.iter().any(|it| it.text.split(' ').next() == Some(tag));
-    let (checked, flow, names_factory) = (has("@ts-check"), has("@flow"), has("@jsx"));
-    let types = program.comments.iter().filter(|_| checked).filter_map(|comment| jsdoc::types(source, comment));
-    let flow_types = program.comments.iter().filter(|_| flow).filter_map(|comment| flow_type(source, comment));
-    for pragma in types.chain(flow_types) {
-        mentions.push(pragma.text.clone());
-        pragmas.push(pragma);
-    }
-    let mut pinned: Vec<&str> = mentions.iter().flat_map(|text| text.split(|c| !is_word(c))).collect();
-    if seen.jsx {
+    let mentions = pragmas.iter().filter(|it| it.text.contains("@jsx")).chain(&types);
+    let mut pinned: Vec<&str> = mentions.flat_map(|it| it.text.split(|c| !is_word(c))).collect();
+    if jsx {
         pinned.push("React");
-        pinned.extend(USUAL_FACTORIES.iter().filter(|_| !names_factory));
+        if !has("@jsx") {
+            pinned.extend(USUAL_FACTORIES);
+        }
     }
     for name in pinned {
         let name = builder.texts.intern(name.as_bytes());
         builder.pins.names.push(name);
     }
+    pragmas.append(&mut types);
     attach::attach(pragmas, source, root, builder);
 }
 
-fn read_comment(source: &str, comment: &Comment, place: u32, import_calls: &[Span], pragmas: &mut Vec<Pragma>) {
-    let text = content(source, comment);
-    let mut keep = |text, place, governs| pragmas.push(Pragma::new(text, place, governs, comment));
-    if comment.is_line() && text.strip_prefix('/').is_some_and(|rest| rest.trim_start().starts_with('<')) {
-        if let Some(directive) = triple_slash(text) {
-            return keep(directive, place & place::HEADER, Governs::File);
+/// Reads a file's comments in order.
+struct Reader<'s> {
+    source: &'s str,
+    /// The spans of `import()`, sorted.
+    import_calls: Vec<Span>,
+    /// The line that the last suppression governs, which those stacked under it share.
+    governed_line: Span,
+    pragmas: Vec<Pragma>,
+}
+
+impl Reader<'_> {
+    /// `place` says whether the comment is in the header.
+    fn read(&mut self, comment: &Comment, place: u32) {
+        let text = content(self.source, comment);
+        if let Some(directive) = text.strip_prefix('/').filter(|_| comment.is_line()).and_then(triple_slash) {
+            self.pragmas.push(Pragma::new(directive, place & place::HEADER, Governs::File, comment));
+        } else if is_bundler_hint(text, comment, &self.import_calls) {
+            self.pragmas.push(Pragma::new(squeeze(text), 0, Governs::Call, comment));
+        } else {
+            self.read_tags(comment, text, place);
         }
-    } else if is_bundler_hint(text, comment, import_calls) {
-        return keep(squeeze(text), 0, Governs::Call);
     }
-    let suppression = suppression(source, comment);
-    for at in memchr::memchr2_iter(b'@', b'#', text.as_bytes()) {
-        // Most are documentation tags, which their first letters rule out.
-        if !matches!(text.as_bytes()[at + 1..], [b'_' | b'j' | b'f' | b'n' | b'v' | b'd', ..] | [b't', b's', ..]) {
-            continue;
-        }
-        let (before, tag) = text.split_at(at);
-        let form = || when(comment.is_block(), place::BLOCK) | when(!starts_line(before, comment), place::MID_LINE);
-        if let Some(annotation) = annotation(tag) {
-            keep(annotation.to_owned(), 0, Governs::Call);
-        } else if tag.starts_with("@ts-") || tag.starts_with("@deno-types") {
-            // The compiler reads these only at the start of a line, so any other is prose.
-            if suppression.is_none() && starts_line(before, comment) {
-                match tag.split(|c: char| c == ':' || c.is_whitespace()).next() {
-                    Some(name @ ("@ts-check" | "@ts-nocheck")) => {
-                        keep(name.to_owned(), place & place::HEADER | form(), Governs::File);
-                    }
-                    _ => keep(with_arguments(tag), form(), Governs::Node),
-                }
+
+    fn read_tags(&mut self, comment: &Comment, text: &str, place: u32) {
+        let mut kept_until = 0;
+        for at in memchr::memchr2_iter(b'@', b'#', text.as_bytes()) {
+            // Most are documentation tags, which their first letters rule out.
+            if !matches!(text.as_bytes()[at + 1..], [b'_' | b'j' | b'f' | b'n' | b'v' | b'd', ..] | [b't', b's', ..]) {
+                continue;
             }
-        } else if is_file_pragma(tag) && !before.ends_with(is_word) {
-            // Jest reads only the first comment.
-            let place = if tag.starts_with("@jest-") { place } else { place & place::HEADER };
-            keep(with_arguments(tag), place | form(), Governs::File);
+            let (before, tag) = text.split_at(at);
+            if let Some(annotation) = annotation(tag) {
+                self.pragmas.push(Pragma::new(annotation.to_owned(), 0, Governs::Call, comment));
+                continue;
+            }
+            let first_on_line = starts_line(before, comment);
+            let form = when(comment.is_block(), place::BLOCK) | when(!first_on_line, place::MID_LINE);
+            // The compiler reads its tags only at the start of a line, so any other is prose.
+            let is_compilers = first_on_line && (tag.starts_with("@ts-") || tag.starts_with("@deno-types"));
+            let name = &tag[..tag[1..].find(|c| c != '-' && !is_word(c)).map_or(tag.len(), |end| end + 1)];
+            let pragma = match name {
+                "@ts-check" | "@ts-nocheck" if is_compilers => {
+                    Pragma::new(name.to_owned(), place & place::HEADER | form, Governs::File, comment)
+                }
+                // These work only on a comment's last line.
+                "@ts-ignore" | "@ts-expect-error" if is_compilers && !tag.contains('\n') => {
+                    self.suppression(name, comment)
+                }
+                _ if at >= kept_until && (is_compilers || is_file_pragma(name) && !before.ends_with(is_word)) => {
+                    let tag = with_arguments(tag);
+                    kept_until = at + tag.len();
+                    let text = squeeze(&jsdoc::without_margins(tag));
+                    match name {
+                        _ if is_compilers => Pragma::new(text, form, Governs::Node, comment),
+                        // Jest reads only the first comment.
+                        _ if name.starts_with("@jest-") => Pragma::new(text, place | form, Governs::File, comment),
+                        _ => Pragma::new(text, place & place::HEADER | form, Governs::File, comment),
+                    }
+                }
+                _ => continue,
+            };
+            self.pragmas.push(pragma);
         }
     }
-    pragmas.extend(suppression);
+
+    /// `@ts-ignore` or `@ts-expect-error`, which governs the next line that is neither blank nor a `//` comment.
+    fn suppression(&mut self, name: &str, comment: &Comment) -> Pragma {
+        if self.governed_line.start < comment.span.end {
+            let mut rest = &self.source[comment.span.end as usize..];
+            let line = loop {
+                rest = rest.split_once('\n').map_or("", |(_, rest)| rest).trim_start();
+                if !rest.starts_with("//") {
+                    break rest.lines().next().unwrap_or_default();
+                }
+            };
+            self.governed_line = Span::sized((self.source.len() - rest.len()) as u32, line.len() as u32);
+        }
+        let line = self.governed_line;
+        let place = when(!has_code(line.source_text(self.source)), place::DETACHED);
+        Pragma { anchor: line.start, ..Pragma::new(name.to_owned(), place, Governs::Line(line.end), comment) }
+    }
 }
 
 /// Whether the text of a comment ends, so far, in the margin of a line.
@@ -133,7 +180,7 @@ fn starts_line(text: &str, comment: &Comment) -> bool {
     if comment.is_line() {
         return text.strip_prefix('/').unwrap_or(text).trim_start().is_empty();
     }
-    let text = text.trim_end_matches([' ', '\t', '*']);
+    let text = text.trim_end_matches([' ', '\t', '*', '/']);
     text.is_empty() || text.ends_with('\n')
 }
 
@@ -150,7 +197,7 @@ fn content<'s>(source: &'s str, comment: &Comment) -> &'s str {
 
 /// `/// <reference … />` and its kin, with no spacing outside quotes.
 fn triple_slash(text: &str) -> Option<String> {
-    let element = text[1..].trim();
+    let element = Some(text.trim_start()).filter(|element| element.starts_with('<'))?;
     let (name, attributes) = element.split_once(char::is_whitespace)?;
     let is_directive = name.eq_ignore_ascii_case("<reference") || name.to_ascii_lowercase().starts_with("<amd-");
     is_directive.then(|| format!("{name} {}", respace(attributes, "")))
@@ -174,43 +221,16 @@ fn annotation(tag: &str) -> Option<&str> {
     (name.len() > 2 && name.ends_with("__")).then(|| &tag[..name.len() + 3])
 }
 
-fn is_file_pragma(tag: &str) -> bool {
-    let is_exactly = |name| tag.strip_prefix(name).is_some_and(|rest| !rest.starts_with(is_word));
-    ["@jsx", "@jest-", "@vitest-"].iter().any(|prefix| tag.starts_with(prefix))
-        || is_exactly("@flow")
-        || is_exactly("@noflow")
+fn is_file_pragma(name: &str) -> bool {
+    matches!(name, "@flow" | "@noflow") || ["@jsx", "@jest-", "@vitest-"].iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// A pragma and its arguments. Options may run over several lines, up to the next tag.
-fn with_arguments(tag: &str) -> String {
-    let mut lines = tag.lines().map(jsdoc::without_margin);
-    let first = lines.next().unwrap_or_default();
-
-    let rest = lines.take_while(|line| !line.is_empty() && !line.starts_with('@'));
-    squeeze(&std::iter::once(first).chain(rest).collect::<Vec<_>>().join("\n"))
-}
-
-/// `@ts-ignore` or `@ts-expect-error`, read as the compiler does: at the start of a comment's last line. It
-/// governs the next line that is neither blank nor a `//` comment.
-fn suppression(source: &str, comment: &Comment) -> Option<Pragma> {
-    let text = content(source, comment);
-    let last_line = if comment.is_multiline_block() { text.rsplit('\n').next()? } else { text };
-    let tag = last_line.trim_ascii_start().trim_start_matches(['/', '*']).trim_ascii_start();
-    let name = ["@ts-ignore", "@ts-expect-error"].into_iter().find(|name| tag.starts_with(name))?;
-    if comment.is_line() && !starts_line(&text[..text.len() - tag.len()], comment) {
-        return None;
-    }
-
-    let mut rest = &source[comment.span.end as usize..];
-    let line = loop {
-        rest = rest.split_once('\n').map_or("", |(_, rest)| rest).trim_start();
-        if !rest.starts_with("//") {
-            break rest.lines().next().unwrap_or_default();
-        }
-    };
-    let anchor = (source.len() - rest.len()) as u32;
-    let place = when(!has_code(line), place::DETACHED);
-    Some(Pragma { anchor, ..Pragma::new(name.to_owned(), place, Governs::Line(anchor + line.len() as u32), comment) })
+/// The pragma that a text starts with. Its arguments may run on, up to a blank line or the next tag.
+fn with_arguments(text: &str) -> &str {
+    let mut lines = text.split_inclusive('\n');
+    let first = lines.next().map_or(0, str::len);
+    let rest = lines.take_while(|line| jsdoc::without_margin(line).starts_with(|c| c != '@'));
+    &text[..first + rest.map(str::len).sum::<usize>()]
 }
 
 /// Whether a line has more than comments and semicolons.
