@@ -34,6 +34,25 @@ enum Leaf {
     Name { rename: Option<Id> },
 }
 
+/// What a leaf imports.
+struct Target {
+    module: Text,
+    /// Empty for the module itself.
+    taken: Text,
+    /// The last segment, which is the name unless there is an `as`.
+    last: Text,
+    origin: Origin,
+    /// The path ends in `self`.
+    self_only: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Standard,
+    ThisFile,
+    Elsewhere,
+}
+
 impl Lowering<'_> {
     pub(super) fn use_item(&mut self, node: Open) {
         self.out.discard(node.start);
@@ -73,7 +92,7 @@ impl Lowering<'_> {
                 if self.peek(&node) == STAR { Leaf::Glob } else { Leaf::Name { rename: self.take(&mut node, RENAME) } };
             let mut header = self.header(item);
             self.until(&mut header, USE_TREE);
-            self.import(header, tree, leaf, 0);
+            self.import(header, tree, leaf);
         }
         self.imports.segments.truncate(depth);
     }
@@ -92,20 +111,65 @@ impl Lowering<'_> {
         let segment = self.identifier(name);
         let rename = self.take(&mut node, RENAME);
         self.imports.segments.push(segment);
-        self.import(node, name, Leaf::Name { rename }, bit::EXTERN);
+        node.bits |= bit::EXTERN;
+        self.import(node, name, Leaf::Name { rename });
         self.imports.segments.pop();
     }
 
-    /// Makes the nodes for the path in `segments`. The item's attributes and visibility are pending.
-    fn import(&mut self, mut item: Open, place: Id, leaf: Leaf, bits: u32) {
-        let span = self.span(place);
+    /// Lowers the path in `segments`. The item's attributes and visibility are pending.
+    fn import(&mut self, mut item: Open, place: Id, leaf: Leaf) {
+        let target = self.target(leaf);
+        let (start, span) = (self.out.start(), self.span(place));
+        let in_block = self.context.owner == Owner::Block;
+        let name = match leaf {
+            Leaf::Glob => {
+                self.imports.has_unknown_names |= target.origin == Origin::Elsewhere;
+                let name = [self.out.texts.get(target.module), b"::*"].concat();
+                self.out.texts.intern(&name)
+            }
+            Leaf::Name { rename } => {
+                let name = rename.map_or(target.last, |rename| self.identifier_at(self.syntax.get(rename).last));
+                self.named(k::ALIAS, name, span);
+                // The standard library's constants are all capitalized. But in a block, only the
+                // imported module knows whether the name is a value, and so hides a local.
+                if in_block || target.origin != Origin::Standard {
+                    self.may_be_constant(name);
+                }
+                name
+            }
+        };
+        let imported = self.out.wrap(start, k::IMPORTED, span);
+        self.out.set_text(imported, target.taken);
+        let import = self.out.wrap(start, k::IMPORT, span);
+        self.out.set_text(import, target.module);
+        if in_block && matches!(leaf, Leaf::Glob) {
+            self.out.mark(import, Marks::EXPOSES);
+        }
+
+        item.next = item.end;
+        let self_only = target.self_only && target.origin != Origin::Standard;
+        if self_only && item.bits & bit::PUB != 0 {
+            item.bits |= bit::SELF_ONLY;
+        }
+        if says_pub(item.bits) {
+            let export = self.close_named(item, k::REEXPORT, name);
+            self.out.mark(export, Marks::PUBLIC);
+        }
+        // Formatters sort imports even where two share a name, so the node that moves declares nothing.
+        let node = self.close(item, k::USE);
+        let order = if item.effects.contains(Effects::MACRO_USE) { Marks::BARRIER } else { Marks::MOVABLE };
+        self.out.mark(node, order | Marks::INTERNAL);
+        if self_only && item.bits & bit::PUB == 0 {
+            self.imports.self_only.push((node, name));
+        }
+    }
+
+    /// Splits the path in `segments` into a module and what is taken from it.
+    fn target(&mut self, leaf: Leaf) -> Target {
         let texts = &mut self.out.texts;
         let (path, self_only) = match (&self.imports.segments[..], leaf) {
-            ([rest @ .., last], Leaf::Name { .. })
-                if texts.get(*last) == b"self" && !matches!(rest, [] | [Text::EMPTY]) =>
-            {
-                (rest, true)
-            }
+            (whole @ ([_] | [Text::EMPTY, _]), _) => (whole, false),
+            ([rest @ .., last], Leaf::Name { .. }) if texts.get(*last) == b"self" => (rest, true),
             (whole, _) => (whole, false),
         };
         let (module, taken) = match (path, leaf) {
@@ -113,63 +177,24 @@ impl Lowering<'_> {
             ([] | [_] | [Text::EMPTY, _], _) => (path, Text::EMPTY),
             ([module @ .., last], _) => (module, *last),
         };
-        let last = path.last().copied().unwrap_or_default();
-        let root = path.iter().find(|&&segment| segment != Text::EMPTY).map_or(&b""[..], |&root| texts.get(root));
-        let is_standard = str::from_utf8(root).is_ok_and(|root| self.survey.is_standard_crate(root));
-        let is_this_file = self.context.in_inline_module && root == b"super" && path.len() == 1;
+        let root = path.iter().find(|&&segment| segment != Text::EMPTY).copied().unwrap_or_default();
+        let origin = match str::from_utf8(texts.get(root)) {
+            Ok(root) if self.survey.is_standard_crate(root) => Origin::Standard,
+            Ok("super") if self.context.in_inline_module && path.len() == 1 => Origin::ThisFile,
+            _ => Origin::Elsewhere,
+        };
         self.scratch.clear();
-        for (position, &segment) in module.iter().enumerate() {
-            self.scratch.extend_from_slice(if position > 0 { b"::" } else { b"" });
+        for &segment in module {
             self.scratch.extend_from_slice(texts.get(segment));
-        }
-        if module == [Text::EMPTY] {
             self.scratch.extend_from_slice(b"::");
         }
-        let module = texts.intern(&self.scratch);
-
-        let start = self.out.start();
-        let in_block = self.context.owner == Owner::Block;
-        let name = match leaf {
-            Leaf::Glob => {
-                self.imports.has_unknown_names |= !is_standard && !is_this_file;
-                self.scratch.extend_from_slice(b"::*");
-                self.out.texts.intern(&self.scratch)
-            }
-            Leaf::Name { rename } => {
-                let name = rename.map_or(last, |rename| self.identifier_at(self.syntax.get(rename).last));
-                self.named(k::ALIAS, name, span);
-                // The standard library's constants are all capitalized. But in a block, only the
-                // imported module knows whether the name is a value, and so hides a local.
-                if in_block || !is_standard {
-                    self.may_be_constant(name);
-                }
-                name
-            }
-        };
-        let imported = self.out.wrap(start, k::IMPORTED, span);
-        self.out.set_text(imported, taken);
-        let import = self.out.wrap(start, k::IMPORT, span);
-        self.out.set_text(import, module);
-        if in_block && matches!(leaf, Leaf::Glob) {
-            self.out.mark(import, Marks::EXPOSES);
-        }
-
-        item.next = item.end;
-        item.bits |= bits;
-        let modifiers = item.bits;
-        // Formatters sort imports even where two share a name, so the node that moves declares nothing.
-        let inner = says_pub(modifiers).then(|| self.close_named(item, k::REEXPORT, name));
-        let node = self.close(item, k::USE);
-        if let Some(export) = inner {
-            self.out.mark(export, Marks::PUBLIC);
-        }
-        let order = if item.effects.contains(Effects::MACRO_USE) { Marks::BARRIER } else { Marks::MOVABLE };
-        self.out.mark(node, order | Marks::INTERNAL);
-        if self_only && !is_standard {
-            match modifiers & bit::PUB {
-                0 => self.imports.self_only.push((node, name)),
-                _ => self.out.set_bits(inner.unwrap_or(node), modifiers | bit::SELF_ONLY),
-            }
+        let written = self.scratch.strip_suffix(b"::").filter(|written| !written.is_empty()).unwrap_or(&self.scratch);
+        Target {
+            module: texts.intern(written),
+            taken,
+            last: path.last().copied().unwrap_or_default(),
+            origin,
+            self_only,
         }
     }
 

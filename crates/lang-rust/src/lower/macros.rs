@@ -58,6 +58,9 @@ impl Lowering<'_> {
             let name = self.identifier_at(at);
             self.may_be_constant(name);
         }
+        let is_glob =
+            |at| tokens.kind(at) == STAR && tokens.kind_before(at) == COLON && tokens.is_path_separator(at - 2);
+        self.imports.has_unknown_names |= tokens.inside(open).any(is_glob);
         let name = self.out.texts.intern(format!("{}!", tokens.word(open - 2)).as_bytes());
         node.next = node.end;
         node.effects |= Effects::MACRO_USE;
@@ -132,7 +135,7 @@ impl Lowering<'_> {
     /// Lowers a format string and all that follows it.
     fn format_arguments(&mut self, string: Id, list: &mut Open, lone_is_text: bool) {
         let start = self.out.start();
-        let mut named = Vec::new();
+        let mut named = HashSet::new();
         while let Some(argument) = self.next_argument(list) {
             let element = self.syntax.get(argument);
             let is_named = element.kind == BIN_EXPR
@@ -143,7 +146,7 @@ impl Lowering<'_> {
                 let name = self.identifier(argument);
                 let node = self.lower_under(self.syntax.get(argument + 1).end + 1, k::NAMED_ARGUMENT);
                 self.out.set_text(node, name);
-                named.push(name);
+                named.insert(name);
             } else {
                 self.lower(argument);
             }
@@ -155,22 +158,16 @@ impl Lowering<'_> {
         if !is_string || keeps_names || self.format_string(token, &named).is_none() {
             let start = self.out.start();
             self.lower(string);
-            self.captures_within(string);
+            if is_string {
+                self.possible_captures(token);
+            }
             self.out.wrap(start, k::FORMAT, self.span(string));
         }
         self.out.pending_mut(start).rotate_right(1);
     }
 
-    /// Keeps the names in a format string that is not lowered as one.
-    fn captures_within(&mut self, string: Id) {
-        let element = self.syntax.get(string);
-        if self.syntax.kind(string) == LITERAL && self.tokens.kind(element.first) == STRING {
-            self.possible_captures(element.first);
-        }
-    }
-
     /// Lowers a format string with its captures as uses of locals. `None` if a name in it is not ASCII.
-    fn format_string(&mut self, token: u32, named: &[Text]) -> Option<()> {
+    fn format_string(&mut self, token: u32, named: &HashSet<Text>) -> Option<()> {
         let spelling = self.tokens.spelling(token);
         let span = self.tokens.get(token).span;
         self.scratch.clear();

@@ -42,7 +42,7 @@ impl Lowering<'_> {
 
     pub(super) fn token_trees(&mut self, range: Range<u32>, fidelity: Fidelity) {
         let tokens = self.tokens;
-        // What follows `fn`, in braces, and doc comments are no part of what the macro declares.
+        // The braces after a `fn` are a body, and so no part of any API that the macro declares.
         let mut in_signature = false;
         let mut at = range.start;
         while at < range.end {
