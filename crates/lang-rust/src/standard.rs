@@ -115,11 +115,10 @@ impl<'a> Survey<'a> {
             match token.kind {
                 USE_KW if tokens.kind(at + 1) != L_ANGLE => survey.read_use(tokens, at + 1),
                 MACRO_KW if tokens.kind(at + 1) == IDENT => survey.hide(tokens.word(at + 1)),
-                MOD_KW | AS_KW if tokens.kind(at + 1) == IDENT && is_crate(tokens.word(at + 1)) => {
-                    // `extern crate core as std` only trades one part of the library for another.
-                    if token.kind == MOD_KW || !is_crate(tokens.word(at.saturating_sub(1))) {
-                        survey.hide(tokens.word(at + 1));
-                    }
+                MOD_KW if is_crate(tokens.word(at + 1)) => survey.hide(tokens.word(at + 1)),
+                // `extern crate core as std` only trades one part of the library for another.
+                AS_KW if is_crate(tokens.word(at + 1)) && !is_crate(tokens.word(at.saturating_sub(1))) => {
+                    survey.hide(tokens.word(at + 1))
                 }
                 BANG if tokens.opens(at + 2) && at > 0 && tokens.spelling(at - 1) == "macro_rules" => {
                     survey.hide(tokens.word(at + 1));

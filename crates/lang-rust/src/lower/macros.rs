@@ -181,7 +181,7 @@ impl Lowering<'_> {
             all_ascii &= value[place.clone()].is_ascii();
             let name = self.out.texts.intern(value[place.clone()].as_bytes());
             if !named.contains(&name) {
-                text.extend_from_slice(value[done..place.start].as_bytes());
+                text.extend_from_slice(&value.as_bytes()[done..place.start]);
                 text.push(CAPTURED);
                 done = place.end;
                 let at = |index: usize| offset.map(|quote| span.start + (quote + 1 + index) as u32);
@@ -196,7 +196,7 @@ impl Lowering<'_> {
             return None;
         }
         if done > 0 {
-            text.extend_from_slice(value[done..].as_bytes());
+            text.extend_from_slice(&value.as_bytes()[done..]);
         }
         self.out.wrap_word(start, k::FORMAT, if done > 0 { &text } else { value.as_bytes() }, span);
         Some(())
