@@ -271,10 +271,15 @@ impl Lowering<'_> {
         let tokens = self.tokens;
         let variables = standard::variables(tokens, tokens.inside(matcher));
         let trees: HashSet<&str> = variables.filter(|&(_, fragment)| fragment == "tt").map(|(name, _)| name).collect();
+        let must_be_name = |at: u32| {
+            matches!(tokens.kind_before(at), FN_KW | STRUCT_KW)
+                || (tokens.kind_before(at) == DOT && tokens.kind_before(at - 1) != DOT)
+                || tokens.is_path_separator(at - 2)
+        };
         let calls_tree = |at| {
             (tokens.kind(at), tokens.kind(at + 2)) == (DOLLAR, L_PAREN)
-                && !matches!(tokens.kind_before(at), FN_KW | STRUCT_KW)
                 && trees.contains(tokens.word(at + 1))
+                && !must_be_name(at)
         };
         trees.is_empty() || !tokens.inside(body).any(calls_tree)
     }
