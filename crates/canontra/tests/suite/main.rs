@@ -6,3 +6,4 @@ mod flow;
 mod pairs;
 mod resolution;
 mod support;
+mod theorems;
