@@ -42,6 +42,12 @@ impl Fingerprinter {
         let fingerprints = self.analysis.run(dialect.0, source)?;
         Ok(Analyzed { fingerprints, analysis: &self.analysis })
     }
+
+    /// The tree and graphs of the file that was analysed last, for Canontra's own crates.
+    #[doc(hidden)]
+    pub fn into_analysis(self) -> Analysis {
+        self.analysis
+    }
 }
 
 /// What is known of the file that was analysed last.

@@ -10,7 +10,7 @@ use canontra_engine::Dialect;
 
 use crate::links::{Extraction, Import};
 use crate::resolve::{ModuleId, Resolver, Targets};
-use crate::{FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources};
 
 pub(crate) fn describe(dialect: Dialect, extraction: &mut Extraction) {
     match dialect.language() {
@@ -68,6 +68,11 @@ pub(crate) trait Ecosystem<'a>: Sync {
 
     /// A file's symbols that belong to a type or trait declared apart from them, each with that type.
     fn attachments(&self, _resolver: &mut Resolver<'a, '_>, _file: FileId) -> Vec<(Node, Node)> {
+        Vec::new()
+    }
+
+    /// Every name that a client can import, each with the file that gives it and what it means.
+    fn surface(&self, _resolver: &mut Resolver<'a, '_>, _clients: Clients) -> Vec<Export<Targets>> {
         Vec::new()
     }
 

@@ -4,8 +4,8 @@ use canontra_engine::Item;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use crate::ecosystems::{self, Ecosystem};
-use crate::links::{FILE, PathIndex, SymbolIndex};
+use crate::ecosystems::{self, Ecosystem, Part};
+use crate::links::{FILE, Path, PathIndex, SymbolIndex};
 use crate::resolve::{Attachments, Resolver, Target};
 use crate::{FileId, Sources};
 
@@ -60,25 +60,28 @@ pub struct Graph<'a> {
     /// Its files.
     pub sources: &'a Sources<'a>,
     files: Vec<Resolved<'a>>,
-    attachments: Attachments,
+    pub(crate) attachments: Attachments,
+    pub(crate) ecosystems: Vec<Part<'a>>,
 }
 
 impl<'a> Graph<'a> {
     /// Resolves every file, on the current thread pool.
     pub fn resolve(sources: &'a Sources<'a>) -> Graph<'a> {
-        let mut graph = Graph { sources, files: Vec::new(), attachments: Attachments::default() };
+        let mut graph =
+            Graph { sources, files: Vec::new(), attachments: Attachments::default(), ecosystems: Vec::new() };
         graph.files.resize_with(sources.ids().len(), Resolved::default);
-        for (ecosystem, files) in ecosystems::of(sources) {
-            let ecosystem = &*ecosystem;
+        for (owned, files) in ecosystems::of(sources) {
+            let ecosystem = &*owned;
             let attached = graph.each(ecosystem, &files, |resolver, file| ecosystem.attachments(resolver, file));
             for (member, owner) in attached.into_iter().flatten() {
                 graph.attachments.members.entry(owner).or_default().push(member);
                 graph.attachments.owners.entry(member).or_default().push(owner);
             }
             let resolved = graph.each(ecosystem, &files, |resolver, file| resolve_file(ecosystem, resolver, file));
-            for (file, resolved) in files.into_iter().zip(resolved) {
-                graph.files[file as usize] = resolved;
+            for (file, resolved) in files.iter().zip(resolved) {
+                graph.files[*file as usize] = resolved;
             }
+            graph.ecosystems.push((owned, files));
         }
         graph
     }
@@ -145,7 +148,7 @@ impl<'a> Graph<'a> {
         if links.symbol(node.symbol).item != Item::Module {
             used.extend(self.members(node));
         }
-        used.extend(self.attachments.members.get(&node).into_iter().flatten());
+        used.extend(self.attached(node));
         used.extend(self.embeds(node.file).iter().filter(|_| node.symbol == FILE).map(|&file| Node::file(file)));
         used.retain(|&other| other != node);
         used.sort_unstable();
@@ -153,7 +156,30 @@ impl<'a> Graph<'a> {
         used
     }
 
-    fn members(&self, Node { file, symbol }: Node) -> impl Iterator<Item = Node> {
+    /// The symbols that belong to a type or trait and are declared apart from it: Go's methods, Rust's impls.
+    pub fn attached(&self, node: Node) -> &[Node] {
+        self.attachments.members.get(&node).map_or(&[], |members| members)
+    }
+
+    /// What a dotted path that a node mentions means, such as `["shapes", "Circle"]`.
+    pub fn mentioned(&self, node: Node, names: &[&str]) -> &[Use] {
+        let links = self.sources.links(node.file);
+        let is_spelled = |mut path: PathIndex| {
+            let mut names = names.iter().rev();
+            loop {
+                match (links.paths[path as usize], names.next()) {
+                    (Path::Member(prefix, word), Some(&name)) if links.word(word) == name => path = prefix,
+                    (Path::Name(_, word), Some(&name)) => return links.word(word) == name && names.next().is_none(),
+                    _ => return false,
+                }
+            }
+        };
+        let found = links.mentions_of(node.symbol).iter().find(|mention| is_spelled(mention.path));
+        found.map_or(&[], |mention| self.meaning(node.file, mention.path))
+    }
+
+    /// A node's direct members in its own file.
+    pub fn members(&self, Node { file, symbol }: Node) -> impl Iterator<Item = Node> {
         let links = self.sources.links(file);
         links
             .members(symbol)
@@ -190,18 +216,22 @@ fn resolve_file<'a>(ecosystem: &dyn Ecosystem<'a>, resolver: &mut Resolver<'a, '
     links.mentions.iter().for_each(|mention| is_whole[mention.path as usize] = true);
     for (targets, is_whole) in resolver.paths(file).into_iter().zip(is_whole) {
         for target in targets {
-            match target {
-                Target::Symbol(node) => resolved.uses.push(Use { node, reach: Reach::Exact }),
-                Target::Within(node) => resolved.uses.push(Use { node, reach: Reach::Within }),
-                Target::Module(module) if is_whole => {
-                    resolved
-                        .uses
-                        .extend(ecosystem.parts(module).into_iter().map(|node| Use { node, reach: Reach::Module }));
-                }
-                Target::Module(_) | Target::External => {}
+            if is_whole || !matches!(target, Target::Module(_)) {
+                add_uses(ecosystem, target, &mut resolved.uses);
             }
         }
         resolved.ends.push(resolved.uses.len() as u32);
     }
     resolved
+}
+
+pub(crate) fn add_uses(ecosystem: &dyn Ecosystem<'_>, target: Target, uses: &mut Vec<Use>) {
+    match target {
+        Target::Symbol(node) => uses.push(Use { node, reach: Reach::Exact }),
+        Target::Within(node) => uses.push(Use { node, reach: Reach::Within }),
+        Target::Module(module) => {
+            uses.extend(ecosystem.parts(module).into_iter().map(|node| Use { node, reach: Reach::Module }))
+        }
+        Target::External => {}
+    }
 }

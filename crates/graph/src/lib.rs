@@ -9,9 +9,11 @@ mod graph;
 pub mod links;
 mod resolve;
 mod sources;
+mod surface;
 mod tiers;
 
 pub use graph::{Graph, Node, Reach, Use};
 pub use links::{Extractor, Links};
 pub use sources::{FileId, Source, Sources};
+pub use surface::{Clients, Export};
 pub use tiers::GraphTiers;

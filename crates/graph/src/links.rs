@@ -131,6 +131,8 @@ pub struct Mention {
     pub path: PathIndex,
     /// Whether it is assigned to.
     pub writes: bool,
+    /// Whether it stands in the symbol's signature, and not in a body or an initializer.
+    pub in_signature: bool,
 }
 
 /// A call of a path.

@@ -52,7 +52,7 @@ impl<'a> Sources<'a> {
 
     /// A file's language, if it is source code.
     pub fn language(&self, file: FileId) -> Option<&'static str> {
-        self.files[file as usize].dialect.map(Dialect::language)
+        self.dialect(file).map(Dialect::language)
     }
 
     /// A file's links, which are empty unless it was parsed.
@@ -84,9 +84,19 @@ impl<'a> Sources<'a> {
         start as FileId..(start + count) as FileId
     }
 
+    /// A file's bytes, read again.
+    pub fn bytes(&self, file: FileId) -> Option<Vec<u8>> {
+        (self.read)(file)
+    }
+
+    /// A file's dialect, if it is source code.
+    pub fn dialect(&self, file: FileId) -> Option<Dialect> {
+        self.files[file as usize].dialect
+    }
+
     /// The text of a manifest, without a byte-order mark.
     pub fn text(&self, file: FileId) -> Option<String> {
-        let bytes = (self.read)(file)?;
+        let bytes = self.bytes(file)?;
         Some(String::from_utf8_lossy(bytes.strip_prefix(canontra_ir::source::BOM).unwrap_or(&bytes)).into_owned())
     }
 }

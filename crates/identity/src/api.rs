@@ -52,6 +52,15 @@ impl Buffers {
         self.write_entries(tree, out);
     }
 
+    /// The digests of one declaration, as a type and as written.
+    pub fn digests(&mut self, tree: &Tree, bindings: &mut Bindings, declaration: Node) -> [Digest; 2] {
+        [View::Contract, View::Declarations].map(|view| {
+            self.encoded.bytes.clear();
+            self.encode(tree, bindings, view, declaration);
+            self.encoded.digest()
+        })
+    }
+
     fn collect(&mut self, tree: &Tree, bindings: &mut Bindings, view: View) {
         self.entries.clear();
         self.encoded.bytes.clear();

@@ -71,6 +71,13 @@ impl CallGraph {
         })
     }
 
+    /// Gives each edge's caller, and bytes that stand for the rest of it.
+    pub fn each_digest(&self, mut visit: impl FnMut(SymbolId, &[u8])) {
+        for Edge { caller, callee, count, .. } in &self.edges {
+            visit(*caller, &[&count.to_be_bytes(), &self.paths[callee.clone()]].concat());
+        }
+    }
+
     fn build(&mut self, tree: &Tree, outline: &Outline, bindings: &Bindings) {
         let CallGraph { paths, edges, components } = self;
         paths.clear();

@@ -15,6 +15,16 @@ impl Digest {
         Digest(Sha256::digest(bytes).into())
     }
 
+    /// Makes this the digest of a sequence with one more item.
+    pub(crate) fn absorb(&mut self, item: &[u8]) {
+        self.0 = Sha256::new_with_prefix(self.0).chain_update(item).finalize().into();
+    }
+
+    /// Makes this the digest of a set with one more item. It is no defence against chosen items, so no tier uses it.
+    pub(crate) fn include(&mut self, item: Digest) {
+        self.0 = std::array::from_fn(|place| self.0[place].wrapping_add(item.0[place]));
+    }
+
     /// The SHA-256 of all that a reader gives.
     pub fn of_reader(mut reader: impl std::io::Read) -> std::io::Result<Digest> {
         let mut hasher = Sha256::new();

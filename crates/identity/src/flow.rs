@@ -84,6 +84,23 @@ impl Buffers {
         }
         (writer.control.digest(), writer.data.digest())
     }
+
+    /// Gives each function's symbol, and its part of F_CF and of F_DF.
+    pub fn each_digest(
+        &mut self,
+        tree: &Tree,
+        outline: &Outline,
+        bindings: &Bindings,
+        mut visit: impl FnMut(SymbolId, &[u8], &[u8]),
+    ) {
+        let Buffers { graphs, writer } = self;
+        for &function in &outline.functions {
+            writer.control.bytes.clear();
+            writer.data.bytes.clear();
+            writer.write(Function { owner: b"", ..graphs.of(tree, outline, bindings, function) });
+            visit(function.1, &writer.control.bytes, &writer.data.bytes);
+        }
+    }
 }
 
 pub(crate) fn each_function(tree: &Tree, outline: &Outline, bindings: &Bindings, mut visit: impl FnMut(Function<'_>)) {

@@ -2,8 +2,8 @@
 
 use canontra_ir::{Link, Node, Tree};
 
-use crate::Outline;
 use crate::encode::Encoder;
+use crate::{Digest, Outline, SymbolId};
 
 /// One thing that a file takes from a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,18 +16,24 @@ pub struct Import<'a> {
     pub alias: &'a [u8],
 }
 
+impl Import<'_> {
+    pub(crate) fn digest(self) -> Digest {
+        Digest::of(&[self.module, self.name, self.alias].join(&0))
+    }
+}
+
 pub(crate) fn write(tree: &Tree, outline: &Outline, out: &mut Encoder) {
-    for Import { module, name, alias } in collect(tree, outline) {
+    for Import { module, name, alias } in collect(tree, &outline.imports) {
         out.string(module);
         out.string(name);
         out.string(alias);
     }
 }
 
-pub(crate) fn collect<'a>(tree: &'a Tree, outline: &Outline) -> Vec<Import<'a>> {
+pub(crate) fn collect<'a>(tree: &'a Tree, nodes: &[(Node, SymbolId)]) -> Vec<Import<'a>> {
     let alias = |imported: Node| tree.children(imported).find(|&child| tree.role(child).name.is_some());
     let mut imports = Vec::new();
-    for &(import, _) in &outline.imports {
+    for &(import, _) in nodes {
         let (module, before) = (tree.bytes(import), imports.len());
         for imported in tree.children(import).filter(|&child| tree.role(child).link == Link::Imported) {
             let alias = alias(imported).map_or(&[][..], |alias| tree.bytes(alias));

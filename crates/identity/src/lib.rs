@@ -46,6 +46,23 @@ pub struct Symbol {
     pub digest: Digest,
 }
 
+/// One symbol's share of each tier but F1, to tell which of them a change to it moved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SymbolTiers {
+    /// Its signature as written, whether or not it is public.
+    pub declaration: Digest,
+    /// Its signature as a type.
+    pub contract: Digest,
+    /// The imports in it.
+    pub imports: Digest,
+    /// Its calls.
+    pub calls: Digest,
+    /// The control flow of its functions.
+    pub control: Digest,
+    /// Their data flow.
+    pub data: Digest,
+}
+
 /// Analyses one file at a time, and keeps its memory from one to the next.
 #[derive(Debug, Default)]
 pub struct Analysis {
@@ -128,9 +145,31 @@ impl Analysis {
         self.structure.digest(symbol)
     }
 
+    /// The shares of the tiers, by [`SymbolId`]. This pins the names in private signatures too, so call it last.
+    pub fn symbol_tiers(&mut self) -> Vec<SymbolTiers> {
+        let Analysis { tree, outline, bindings, api, calls, flow, .. } = self;
+        let mut tiers = vec![SymbolTiers::default(); outline.count()];
+        flow.each_digest(tree, outline, bindings, |owner, control, data| {
+            let share = &mut tiers[owner.index()];
+            share.control.absorb(control);
+            share.data.absorb(data);
+        });
+        calls.each_digest(|caller, edge| tiers[caller.index()].calls.absorb(edge));
+        for imports in outline.imports.chunk_by(|a, b| a.1 == b.1) {
+            imports::collect(tree, imports)
+                .into_iter()
+                .for_each(|import| tiers[imports[0].1.index()].imports.include(import.digest()));
+        }
+        for id in outline.symbols() {
+            let share = &mut tiers[id.index()];
+            [share.contract, share.declaration] = api.digests(tree, bindings, outline.symbol(id).node);
+        }
+        tiers
+    }
+
     /// The sorted set of imports, as F3 holds it.
     pub fn imports(&self) -> Vec<Import<'_>> {
-        imports::collect(&self.tree, &self.outline)
+        imports::collect(&self.tree, &self.outline.imports)
     }
 
     /// The edges of the call graph, as F_CG holds them.

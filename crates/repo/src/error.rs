@@ -26,6 +26,12 @@ pub enum Error {
     /// No revision has this name.
     #[error("`{0}` is no revision of this repository; in a shallow clone, `git fetch` it first")]
     UnknownRevision(String),
+    /// Two revisions have no commit in common, as far as this clone goes back.
+    #[error(
+        "`{0}` and `{1}` have no merge base here; in a shallow clone, run `git fetch --unshallow` \
+         (in GitHub Actions, check out with `fetch-depth: 0`)"
+    )]
+    NoMergeBase(String, String),
     /// git could not be run, or failed.
     #[error("git: {0}")]
     Git(String),

@@ -108,14 +108,29 @@ impl Git {
 
     /// The id of a revision's tree, if there is such a revision.
     pub fn tree_of(&self, revision: &str) -> Result<Option<String>> {
-        let id =
-            |name: &str| match self.required_output(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]) {
-                // With `--quiet`, an unknown name is the one failure that says nothing.
-                Err(Error::Git(message)) if message.is_empty() => Ok(None),
-                output => Ok(Some(output?.trim().to_str_lossy().into_owned())),
-            };
+        let id = |name: &str| self.one_id(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]);
         // `:/text` and `HEAD:folder` would swallow a suffix, so the name is looked up alone first.
         id(revision)?.map_or(Ok(None), |object| id(&format!("{object}^{{tree}}")))
+    }
+
+    /// The best common ancestor of two commits, if they have one.
+    pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
+        self.one_id(&["merge-base", "--end-of-options", a, b])
+    }
+
+    /// The id that a command prints, or `None` if it fails without a word, which is how git says there is none.
+    fn one_id(&self, arguments: &[&str]) -> Result<Option<String>> {
+        match self.required_output(arguments) {
+            Err(Error::Git(message)) if message.is_empty() => Ok(None),
+            output => Ok(Some(output?.trim().to_str_lossy().into_owned())),
+        }
+    }
+
+    /// The paths that differ between a revision and the work tree, each ended by a NUL. git undoes what
+    /// checkout converted, such as line ends.
+    pub fn changed_since(&self, revision: &str) -> Result<Vec<u8>> {
+        let options = ["--name-only", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules=none", "--relative"];
+        self.required_output(&[&["diff"], &options[..], &["--end-of-options", revision, "--"]].concat())
     }
 
     /// The part of a tree that is under the folder, for [`tree_rows`].

@@ -9,6 +9,7 @@ mod error;
 mod git;
 mod listing;
 mod merkle;
+mod pair;
 mod read;
 mod settings;
 mod snapshot;
@@ -21,6 +22,7 @@ use cache::{Cache, Key};
 pub use error::{Error, Result};
 use git::Git;
 pub use listing::{Listing, Version};
+pub use pair::Pair;
 pub use settings::Settings;
 pub use snapshot::{Content, File, Problem, Snapshot, TreeTiers};
 
@@ -83,6 +85,25 @@ impl Repo {
     /// Lists the files of a version. Its own `canontra.toml` applies, unless `settings` are given.
     pub fn list(&self, version: &Version, settings: Option<&Settings>) -> Result<Listing> {
         listing::list(&self.root, &self.git, version, settings)
+    }
+
+    /// Whether git knows a revision by a name.
+    pub fn has_revision(&self, name: &str) -> Result<bool> {
+        Ok(self.git.tree_of(name)?.is_some())
+    }
+
+    /// The last commit that two revisions share.
+    pub fn merge_base(&self, a: &str, b: &str) -> Result<String> {
+        let found = self.git.merge_base(a, b);
+        if let Ok(Some(commit)) = found {
+            return Ok(commit);
+        }
+        for name in [a, b] {
+            if !self.has_revision(name)? {
+                return Err(Error::UnknownRevision(name.to_owned()));
+            }
+        }
+        found.and(Err(Error::NoMergeBase(a.to_owned(), b.to_owned())))
     }
 
     /// Reads and fingerprints the listed files, on the current thread pool.

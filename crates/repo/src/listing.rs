@@ -23,6 +23,8 @@ const MOST_FOLDERS: usize = 64;
 pub enum Version {
     /// The files on disk.
     WorkTree,
+    /// No files, as before the first commit.
+    Empty,
     /// What is staged.
     Index,
     /// A commit or a tree, by any name that git knows.
@@ -62,6 +64,8 @@ pub(crate) enum Origin {
         id: String,
         is_link: bool,
     },
+    /// A file that has been read already.
+    Memory(Arc<[u8]>),
     /// A submodule whose files are not here, with the id of its commit.
     Submodule(String),
 }
@@ -70,6 +74,7 @@ pub(crate) fn list(root: &Path, git: &Git, version: &Version, settings: Option<&
     let mut entries = Vec::new();
     match version {
         Version::WorkTree => work_tree::list(root, git, &mut entries)?,
+        Version::Empty => {}
         Version::Index => stored::list_index(root, git, &mut entries)?,
         Version::Revision(revision) => stored::list_revision(root, git, revision, &mut entries)?,
     }
@@ -106,6 +111,7 @@ impl Listing {
                 Origin::Disk { stat, .. } => postcard::to_extend(&(0u8, path, (*stat)?), bytes),
                 Origin::Link(target) => postcard::to_extend(&(1u8, path, target), bytes),
                 Origin::Blob { id, is_link, .. } => postcard::to_extend(&(2u8, path, id, is_link), bytes),
+                Origin::Memory(_) => return None,
                 Origin::Submodule(id) => postcard::to_extend(&(3u8, path, id), bytes),
             }
             .ok()?;
@@ -115,7 +121,7 @@ impl Listing {
 }
 
 impl Entry {
-    fn new(stored_path: Vec<u8>, origin: Origin) -> Entry {
+    pub fn new(stored_path: Vec<u8>, origin: Origin) -> Entry {
         if stored_path.is_ascii() {
             return Entry { path: stored_path, stored_path: None, origin };
         }
@@ -148,6 +154,7 @@ impl Entry {
                 })?;
                 Ok(found.flatten())
             }
+            Origin::Memory(bytes) => Ok(Some(bytes.to_vec())),
             _ => Ok(None),
         }
     }

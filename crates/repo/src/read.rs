@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use canontra_engine::{Dialect, Digest, Fingerprinter, MOST_BYTES, SyntaxError};
@@ -79,6 +80,11 @@ impl Worker<'_> {
         match &entry.origin {
             Origin::Link(target) => Ok(Some((*target, Content::Link))),
             Origin::Submodule(id) => Ok(Some((Digest::of(id.as_bytes()), Content::Submodule))),
+            Origin::Memory(bytes) => {
+                let taken =
+                    self.take(bytes.len() as u64, &mut &bytes[..], dialect).map_err(Error::reading(self.root))?;
+                Ok(Some(self.finish(None, None, taken, dialect)))
+            }
             Origin::Disk { size, stat } => {
                 let key = self.cache.and(*stat).map(|_| Key::path(entry.stored_path()));
                 if let Some(found) = key.and_then(|key| self.recall(key, *stat, dialect)) {
@@ -184,7 +190,7 @@ impl Memory {
             Err(SyntaxError::at("", 0, "Canontra failed on this file, which is a bug"))
         });
         match result {
-            Ok((tiers, links)) => (tiers.f0, Content::Parsed(Box::new((tiers, links)))),
+            Ok((tiers, links)) => (tiers.f0, Content::Parsed(Arc::new((tiers, links)))),
             Err(error) => (Digest::of(source), Content::Unparsed(error)),
         }
     }

@@ -1,6 +1,7 @@
 //! One version of a tree, read.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use canontra_engine::{Dialect, Digest, Fingerprints, SyntaxError};
 use canontra_graph::{FileId, Graph, GraphTiers, Links, Source, Sources};
@@ -22,7 +23,7 @@ pub struct Snapshot {
 }
 
 /// One file of a tree.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct File {
     pub(crate) entry: Entry,
     /// The digest of its bytes. For a link that is its target's text, and for what git has only an id of, that id.
@@ -32,10 +33,10 @@ pub struct File {
 }
 
 /// What a file is.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Content {
     /// Source code.
-    Parsed(Box<(Fingerprints, Links)>),
+    Parsed(Arc<(Fingerprints, Links)>),
     /// Source code with a syntax error.
     Unparsed(SyntaxError),
     /// Source code that is too large to parse.

@@ -15,7 +15,7 @@ use smallvec::smallvec;
 use super::Ecosystem;
 use crate::links::{Extraction, FILE, Import, Meaning, Scope};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
-use crate::{FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources};
 use modules::GoModules;
 
 /// A fact: the name in the package clause.
@@ -218,6 +218,27 @@ impl<'a> Ecosystem<'a> for Go<'a> {
             })
         });
         owners.collect()
+    }
+
+    fn surface(&self, _: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+        let is_private = |folder: &str| {
+            matches!(folder, "internal" | "testdata" | "vendor") || folder.starts_with(['_', '.']) && folder != "."
+        };
+        let mut exports = Vec::new();
+        for (place, package) in self.packages.iter().enumerate() {
+            if package.name == "main" || (clients == Clients::OfTree && package.label.split('/').any(is_private)) {
+                continue;
+            }
+            let qualifier = if package.label == "." { package.name } else { package.label };
+            for &name in package.declarations.keys().filter(|name| name.starts_with(char::is_uppercase)) {
+                let meaning = self.declared(module(place, false), name);
+                if let Some(&Target::Symbol(Node { file, .. })) = meaning.first() {
+                    let module = if clients == Clients::OfFile { package.name } else { qualifier }.to_owned();
+                    exports.push(Export { module, name: name.to_owned(), file, is_promised: true, meaning });
+                }
+            }
+        }
+        exports
     }
 
     fn embeds(&self, file: FileId) -> Vec<FileId> {

@@ -1,8 +1,10 @@
 //! Reads a file's links off its tree, by roles alone. Its ecosystem adds what roles cannot say.
 
+use std::ops::Range;
+
 use canontra_engine::{Analyzed, Dialect, Item};
 use canontra_identity::{BindingId, Bindings, Outline, SymbolId};
-use canontra_ir::{Access, Class, Interner, Link, Name, Node, Space, Text, Tree};
+use canontra_ir::{Access, Api, Class, Interner, Link, Marks, Name, Node, Space, Text, Tree};
 use foldhash::HashMap;
 
 use super::flows::Flows;
@@ -53,7 +55,15 @@ impl Extractor {
         self.flows.restart(outline, bindings);
 
         let links = Links { word_ends: vec![0], ..Links::default() };
-        let mut extraction = Extraction { tree, outline, bindings, links, import_nodes: Vec::new(), buffers: self };
+        let mut extraction = Extraction {
+            tree,
+            outline,
+            bindings,
+            links,
+            import_nodes: Vec::new(),
+            body: Node::ROOT..tree.end(Node::ROOT),
+            buffers: self,
+        };
         extraction.symbols(file);
         extraction.imports();
         ecosystems::describe(dialect, &mut extraction);
@@ -70,6 +80,8 @@ pub(crate) struct Extraction<'a> {
     pub links: Links,
     /// By import: its `Imported` node, or its `Import` node if it has none.
     pub import_nodes: Vec<Node>,
+    /// The last body or initializer that the walk entered.
+    body: Range<Node>,
     buffers: &'a mut Extractor,
 }
 
@@ -132,7 +144,7 @@ impl Extraction<'_> {
     }
 
     pub fn mention(&mut self, node: Node, path: PathIndex) {
-        self.links.mentions.push(Mention { symbol: self.owner(node), path, writes: false });
+        self.links.mentions.push(Mention { symbol: self.owner(node), path, writes: false, in_signature: false });
     }
 
     pub fn fact(&mut self, symbol: SymbolIndex, key: u8, value: &[u8]) {
@@ -193,7 +205,8 @@ impl Extraction<'_> {
         let (mut owner, mut owner_end) = (SymbolId::FILE, tree.end(Node::ROOT));
         for node in tree.subtree(Node::ROOT) {
             let role = tree.role(node);
-            if role.name.is_none() && role.link != Link::This {
+            let is_body = role.api == Api::Body || tree.has(node, Marks::INTERNAL);
+            if role.name.is_none() && role.link != Link::This && !is_body {
                 continue;
             }
             while let Some(id) = symbols.next_if(|&id| outline.symbol(id).node <= node) {
@@ -203,11 +216,19 @@ impl Extraction<'_> {
                 owner = outline.symbol(owner).parent;
                 owner_end = tree.end(outline.symbol(owner).node);
             }
+            // A member has a signature of its own, even under an `if`.
+            if self.body.start <= outline.symbol(owner).node {
+                self.body = Range::default();
+            }
+            if is_body && !self.body.contains(&node) {
+                self.body = node..tree.end(node);
+            }
             while settled.pop_if(|last| *last < node).is_some() {}
             match role.name {
                 _ if settled.last() == Some(&node) => {}
                 Some(name) if name.binds.is_some() => self.declaration(node, name, owner.0),
                 Some(name) if name.space == Space::LABEL => {}
+                None if role.link != Link::This => {}
                 _ => self.reference(node, owner.0),
             }
         }
@@ -228,7 +249,7 @@ impl Extraction<'_> {
         }
         if !is_own_name && matches!(name.access, Access::Write | Access::Update) && scope != Scope::Symbol(owner) {
             let path = self.path(Path::Name(scope, word));
-            self.links.mentions.push(Mention { symbol: owner, path, writes: true });
+            self.links.mentions.push(Mention { symbol: owner, path, writes: true, in_signature: false });
         }
     }
 
@@ -236,7 +257,7 @@ impl Extraction<'_> {
     fn is_in_function(&self, node: Node, owner: SymbolIndex) -> bool {
         let symbol = self.outline.symbol(SymbolId(owner)).node;
         let mut outward = std::iter::successors(Some(node), |&inner| (inner > symbol).then(|| self.tree.parent(inner)));
-        outward.any(|outer| self.tree.role(outer).api == canontra_ir::Api::Body)
+        outward.any(|outer| self.tree.role(outer).api == Api::Body)
     }
 
     fn scope_of(&self, id: BindingId) -> Scope {
@@ -295,7 +316,7 @@ impl Extraction<'_> {
         let (end, path) = self.extend(node, root);
         let writes = end == node
             && self.tree.role(node).name.is_some_and(|name| matches!(name.access, Access::Write | Access::Update));
-        self.links.mentions.push(Mention { symbol: owner, path, writes });
+        self.links.mentions.push(Mention { symbol: owner, path, writes, in_signature: !self.body.contains(&node) });
         if let Some(call) = self.callee_of(end) {
             let mut flows = std::mem::take(&mut self.buffers.flows);
             let flow = self.word(flows.describe(self.tree, self.bindings, call));

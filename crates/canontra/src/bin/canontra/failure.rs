@@ -44,7 +44,8 @@ impl Failure {
         let (outcome, place) = match self {
             // The reader has all that it wants.
             Failure::Write(error) if error.kind() == io::ErrorKind::BrokenPipe => return Outcome::Done,
-            Failure::Usage(_) | Failure::Tree(Error::Settings(_) | Error::UnknownRevision(_)) => {
+            Failure::Usage(_)
+            | Failure::Tree(Error::Settings(_) | Error::UnknownRevision(_) | Error::NoMergeBase(..)) => {
                 (Outcome::BadUsage, String::new())
             }
             Failure::Syntax(_, error) => (Outcome::BadSyntax, excerpt(error)),

@@ -1,0 +1,48 @@
+//! What a client can import from a tree.
+
+use crate::graph::add_uses;
+use crate::resolve::Resolver;
+use crate::{FileId, Graph, Use};
+
+/// Whose view of the API is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clients {
+    /// Those who depend on the tree's packages. Tests, private modules and unpublished entry points do not count.
+    OfTree,
+    /// Those who import its one file, whatever that is called.
+    OfFile,
+}
+
+/// A name that a client can import.
+#[derive(Clone, Debug)]
+pub struct Export<Meaning = Vec<Use>> {
+    /// The module, as a client writes it.
+    pub module: String,
+    /// The name in it.
+    pub name: String,
+    /// The file that gives the name, by defining or re-exporting it.
+    pub file: FileId,
+    /// Whether it is meant for clients. One that merely can be imported may stand in for one that was.
+    pub is_promised: bool,
+    /// Its definitions in the tree. With none, it comes from outside.
+    pub meaning: Meaning,
+}
+
+impl Graph<'_> {
+    /// The exports of the ecosystem that a language belongs to, sorted by module and name.
+    pub fn surface(&self, language: &str, clients: Clients) -> Vec<Export> {
+        let has_language = |files: &[FileId]| files.iter().any(|&file| self.sources.language(file) == Some(language));
+        let Some((ecosystem, _)) = self.ecosystems.iter().find(|(_, files)| has_language(files)) else {
+            return Vec::new();
+        };
+        let found = ecosystem.surface(&mut Resolver::new(self.sources, &**ecosystem, &self.attachments), clients);
+        let exports = found.into_iter().map(|Export { module, name, file, is_promised, meaning: targets }| {
+            let mut meaning = Vec::new();
+            targets.into_iter().for_each(|target| add_uses(&**ecosystem, target, &mut meaning));
+            Export { module, name, file, is_promised, meaning }
+        });
+        let mut exports: Vec<Export> = exports.collect();
+        exports.sort_by(|a, b| (&a.module, &a.name, a.file).cmp(&(&b.module, &b.name, b.file)));
+        exports
+    }
+}

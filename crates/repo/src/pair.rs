@@ -1,0 +1,127 @@
+//! Two versions of a tree, read only as far as they differ.
+//!
+//! Both are read under the old one's settings, so that a change cannot exclude itself.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use crate::listing::{Entry, Origin};
+use crate::{Error, Listing, Progress, Repo, Result, Settings, Snapshot, Version, read};
+
+/// Fewer files than this are read sooner than the cache is.
+const WORTH_THE_CACHE: usize = 16;
+
+/// An old and a new version of a tree.
+#[derive(Debug)]
+pub struct Pair {
+    /// The old version's files that may differ, and after [`Pair::complete`] all of them.
+    pub old: Snapshot,
+    /// The new version's, likewise.
+    pub new: Snapshot,
+    /// The files that are the same in both, until they are read.
+    shared: Vec<Entry>,
+}
+
+impl Pair {
+    /// Two versions of one repository. Against the work tree, what git reports unchanged is unchanged.
+    pub fn of_versions(repo: &Repo, old: &Version, new: &Version, progress: Progress) -> Result<Pair> {
+        let changed = || match (old, new) {
+            (Version::Revision(revision), Version::WorkTree) => repo.git.changed_since(revision).map(Some),
+            _ => Ok(None),
+        };
+        // Each of these mostly waits for git, so they get threads of their own.
+        let (old, new, changed) = std::thread::scope(|scope| {
+            let (old, changed) = (scope.spawn(|| repo.list(old, None)), scope.spawn(changed));
+            let new = repo.list(new, Some(&Settings::default()));
+            (old.join().expect("listing does not panic"), new, changed.join().expect("git is only run"))
+        });
+        let (old, new, changed) = (old?, new?, changed?);
+        let changed: Option<HashSet<&[u8]>> = changed.as_ref().map(|paths| paths.split_str("\0").collect());
+        Pair::read(old, new, Some(repo), progress, |a, b| match (&a.origin, &b.origin, &changed) {
+            // git names a submodule, and not the files in it.
+            (_, _, Some(changed)) => {
+                let path = b.stored_path();
+                !changed.contains(path) && !path.find_iter("/").any(|slash| changed.contains(&path[..slash]))
+            }
+            (Origin::Blob { id, is_link, .. }, Origin::Blob { id: other, is_link: also, .. }, _) => {
+                (id, is_link) == (other, also)
+            }
+            _ => false,
+        })
+    }
+
+    /// The work trees of two folders.
+    pub fn of_folders(old: &Repo, new: &Repo, progress: Progress) -> Result<Pair> {
+        let (a, b) = rayon::join(
+            || old.list(&Version::WorkTree, None),
+            || new.list(&Version::WorkTree, Some(&Settings::default())),
+        );
+        Pair::read(a?, b?, None, progress, |a, b| match (&a.origin, &b.origin) {
+            (Origin::Disk { size, .. }, Origin::Disk { size: other, .. }) if size == other => {
+                matches!((a.bytes(old.root()), b.bytes(new.root())), (Ok(Some(a)), Ok(Some(b))) if a == b)
+            }
+            _ => false,
+        })
+    }
+
+    /// Two files, each as a tree of its own. A name's extension gives the file's language.
+    pub fn of_files(old: (&Path, Vec<u8>), new: (&Path, Vec<u8>)) -> Result<Pair> {
+        let snapshot = |(name, bytes): (&Path, Vec<u8>)| {
+            let name = name
+                .file_name()
+                .ok_or_else(|| Error::refused(name.as_os_str().as_encoded_bytes(), "it names no file"))?;
+            let entries = vec![Entry::new(name.as_encoded_bytes().to_vec(), Origin::Memory(bytes.into()))];
+            read::read(Listing { settings: Settings::default(), root: PathBuf::new(), entries }, None, &|_, _| {})
+        };
+        Ok(Pair { old: snapshot(old)?, new: snapshot(new)?, shared: Vec::new() })
+    }
+
+    fn read(
+        mut old: Listing,
+        mut new: Listing,
+        repo: Option<&Repo>,
+        progress: Progress,
+        is_same: impl Fn(&Entry, &Entry) -> bool + Sync,
+    ) -> Result<Pair> {
+        new.settings = old.settings.clone();
+        new.entries.retain(|entry| !old.settings.excludes(&entry.path));
+        let twin = |entry: &Entry| {
+            let first = old.entries.partition_point(|other| other.path < entry.path);
+            let namesakes = old.entries[first..].iter().take_while(|other| other.path == entry.path);
+            let found = namesakes.zip(first..).find(|(other, _)| other.stored_path() == entry.stored_path());
+            found.filter(|(other, _)| is_same(other, entry)).map(|(_, place)| place)
+        };
+        let twins: Vec<Option<usize>> = new.entries.par_iter().with_min_len(32).map(twin).collect();
+        let mut is_shared = vec![false; old.entries.len()];
+        twins.iter().flatten().for_each(|&place| is_shared[place] = true);
+        let (mut twins, mut is_shared) = (twins.into_iter(), is_shared.into_iter());
+        let shared = new.entries.extract_if(.., |_| twins.next().flatten().is_some()).collect();
+        old.entries.retain(|_| is_shared.next() == Some(false));
+
+        let cache = repo.and_then(Repo::cache).filter(|_| old.entries.len() + new.entries.len() >= WORTH_THE_CACHE);
+        Ok(Pair { old: read::read(old, cache, progress)?, new: read::read(new, cache, progress)?, shared })
+    }
+
+    /// The paths of the files that are the same in both and have not been read.
+    pub fn unread_paths(&self) -> impl Iterator<Item = &[u8]> {
+        self.shared.iter().map(|entry| &entry.path[..])
+    }
+
+    /// Reads the files that are the same in both, once, through the cache of the new one's `repo`.
+    pub fn complete(&mut self, repo: Option<&Repo>, progress: Progress) -> Result<()> {
+        if self.shared.is_empty() {
+            return Ok(());
+        }
+        let (settings, root) = (self.new.settings.clone(), self.new.root.clone());
+        let listing = Listing { settings, root, entries: std::mem::take(&mut self.shared) };
+        let shared = read::read(listing, repo.and_then(Repo::cache), progress)?.files;
+        for (snapshot, files) in [(&mut self.old, shared.clone()), (&mut self.new, shared)] {
+            snapshot.files.extend(files);
+            snapshot.files.sort_by(|a, b| (a.path(), a.entry.stored_path()).cmp(&(b.path(), b.entry.stored_path())));
+        }
+        Ok(())
+    }
+}
