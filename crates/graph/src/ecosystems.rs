@@ -4,6 +4,7 @@
 //! Its [`Ecosystem`] is built for a whole tree, from its paths and manifests, and answers the resolver.
 
 mod go;
+mod javascript;
 mod python;
 
 use canontra_engine::Dialect;
@@ -16,6 +17,7 @@ pub(crate) fn describe(dialect: Dialect, extraction: &mut Extraction) {
     match dialect.language() {
         "python" => python::describe(extraction),
         "go" => go::describe(extraction),
+        "javascript" | "typescript" => javascript::describe(extraction),
         _ => {}
     }
 }
@@ -33,6 +35,7 @@ pub(crate) fn of<'a>(sources: &'a Sources<'a>) -> Vec<Part<'a>> {
     let parts = [
         part(&["python"], |sources, files| Box::new(python::Python::new(sources, files))),
         part(&["go"], |sources, files| Box::new(go::Go::new(sources, files))),
+        part(&["javascript", "typescript"], |sources, files| Box::new(javascript::JavaScript::new(sources, files))),
     ];
     parts.into_iter().flatten().collect()
 }

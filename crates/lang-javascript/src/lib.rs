@@ -15,6 +15,7 @@ mod symbols;
 
 use canontra_ir::{Dialect, Language};
 use oxc_span::SourceType;
+pub use symbols::WHOLE_MODULE;
 
 static JAVASCRIPT: Language = Language { name: "javascript", kinds: kinds::KINDS };
 static TYPESCRIPT: Language = Language { name: "typescript", kinds: kinds::KINDS };

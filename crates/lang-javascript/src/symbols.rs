@@ -134,6 +134,8 @@ fn settle(builder: &mut Builder, mut exports: Vec<Export>, declarations: &Declar
         match builder.kind(site) {
             EXPORT if claimed && !narrowed => yield_to_symbols(builder, site),
             EXPORT if matches!(builder.kind(value), ANY_NAME | IMPORT | IMPORT_REQUIRE) => {}
+            // The name is no longer a use of the value, only a record of where it is exported.
+            _ if claimed && builder.kind(value) == NAME => builder.set_kind(value, ANY_NAME),
             _ if claimed => {}
             kind => {
                 let symbol = if is_alias(builder, value) { EXPORT } else { expose_signature(builder, value) };
