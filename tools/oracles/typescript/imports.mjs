@@ -19,10 +19,14 @@ for (const folder of folders) compare(realpathSync(folder));
 function compare(root) {
   /** @type {Record<string, string[]>} */
   const ours = JSON.parse(execFileSync(devtools, ["imports", root], { encoding: "utf8", maxBuffer: Infinity }));
-  const host = linkedHost(root);
-  let [agreed, missing, extra, assets] = [0, 0, 0, 0];
+  const packages = packagesIn(root);
+  const host = linkedHost(root, packages);
+  let [agreed, missing, extra, unbuilt, assets] = [0, 0, 0, 0, 0];
   for (const [file, found] of Object.entries(ours).filter(([file]) => CODE.test(file))) {
-    const wanted = compilerEdges(path.join(root, file), host).map((target) => path.relative(root, target));
+    const { edges, unresolved } = compilerEdges(path.join(root, file), host);
+    const wanted = edges.map((target) => path.relative(root, target));
+    // The packages of the tree that this file imports, and whose entry the compiler cannot find.
+    const lost = unresolved.flatMap((specifier) => packages.get(packageName(specifier)) ?? []);
     for (const target of new Set([...wanted, ...found])) {
       if (target === file || target.startsWith("..")) continue;
       if (!found.includes(target)) {
@@ -30,6 +34,8 @@ function compare(root) {
         console.log(`missing: ${file} -> ${target}`);
       } else if (wanted.includes(target)) {
         agreed++;
+      } else if (lost.some((folder) => path.join(root, target).startsWith(folder + path.sep))) {
+        unbuilt++;
       } else if (CODE.test(target)) {
         extra++;
         console.log(`extra: ${file} -> ${target}`);
@@ -38,30 +44,34 @@ function compare(root) {
       }
     }
   }
-  console.log(`${root}: ${agreed} edges agree, ${missing} missing, ${extra} extra, ${assets} more to assets`);
+  console.log(`${root}: ${agreed} edges agree, ${missing} missing, ${extra} extra`);
+  console.log(`  where the compiler finds nothing: ${unbuilt} into unbuilt packages, ${assets} to assets`);
   if (agreed === 0 || missing > (agreed + missing) / 100) process.exitCode = 1;
 }
 
 /**
  * @param {string} file
  * @param {ts.ModuleResolutionHost} host
- * @returns {string[]}
+ * @returns {{ edges: string[], unresolved: string[] }}
  */
 function compilerEdges(file, host) {
   const options = optionsFor(path.dirname(file));
   const source = ts.createSourceFile(file, readFileSync(file, "utf8"), ts.ScriptTarget.Latest);
   const edges = source.referencedFiles.map(({ fileName }) => ts.resolveTripleslashReference(fileName, file));
+  /** @type {string[]} */
+  const unresolved = [];
   /** @param {ts.Node} node */
   const visit = (node) => {
     const specifier = specifierOf(node);
     if (specifier && ts.isStringLiteralLike(specifier)) {
       const { resolvedModule } = ts.resolveModuleName(specifier.text, file, options, host);
       if (resolvedModule) edges.push(resolvedModule.resolvedFileName);
+      else unresolved.push(specifier.text);
     }
     ts.forEachChild(node, visit);
   };
   visit(source);
-  return edges.filter((edge) => host.fileExists(edge));
+  return { edges: edges.filter((edge) => host.fileExists(edge)), unresolved };
 }
 
 /**
@@ -94,22 +104,33 @@ function optionsFor(folder) {
 }
 
 /**
+ * The folder of each package, by name.
+ * @param {string} root
+ * @returns {Map<string, string>}
+ */
+function packagesIn(root) {
+  const manifests = ts.sys.readDirectory(root, [".json"], ["**/node_modules"], ["**/package.json"]);
+  return new Map(manifests.map((it) => [ts.readConfigFile(it, ts.sys.readFile).config?.name, path.dirname(it)]));
+}
+
+/** @param {string} specifier */
+function packageName(specifier) {
+  return specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
+}
+
+/**
  * The file system as it would be after a workspace's install.
  * @param {string} root
+ * @param {Map<string, string>} packages
  * @returns {ts.ModuleResolutionHost}
  */
-function linkedHost(root) {
-  /** @type {Map<string, string>} */
-  const packages = new Map();
-  for (const manifest of ts.sys.readDirectory(root, [".json"], ["**/node_modules"], ["**/package.json"])) {
-    packages.set(ts.readConfigFile(manifest, ts.sys.readFile).config?.name, path.dirname(manifest));
-  }
+function linkedHost(root, packages) {
   const links = path.join(root, "node_modules/");
   /** @param {string} file */
   const follow = (file) => {
-    const parts = file.startsWith(links) ? file.slice(links.length).split("/") : [];
-    const folder = packages.get(parts.splice(0, parts[0]?.startsWith("@") ? 2 : 1).join("/"));
-    return folder === undefined ? file : path.join(folder, ...parts);
+    const name = file.startsWith(links) ? packageName(file.slice(links.length)) : "";
+    const folder = packages.get(name);
+    return folder === undefined ? file : path.join(folder, file.slice(links.length + name.length));
   };
   return {
     fileExists: (file) => ts.sys.fileExists(follow(file)),

@@ -163,6 +163,13 @@ fn describe_export(file: &mut Extraction, export: Node) {
     match tree.kind(first) {
         IMPORT | IMPORT_REQUIRE => {}
         CALL if tree.children(first).any(|child| tree.kind(child) == MODULE_NAME) => {}
+        NAME if let Some(object) = exports_object(tree, first)
+            && file.bindings.of(first).is_none() =>
+        {
+            let root = own_exports_path(file);
+            let (_, path) = file.extend(object, root);
+            define_export(file, export, Meaning::Path(path));
+        }
         NAME | ANY_NAME if let Some(root) = file.root(first, owner) => {
             let (_, path) = file.extend(first, root);
             if define_export(file, export, Meaning::Path(path)) {
@@ -200,8 +207,7 @@ fn exports_object(tree: &Tree, name: Node) -> Option<Node> {
 /// A CommonJS module reaches its own exports through `exports`, and through `this` in one of them.
 fn use_own_exports(file: &mut Extraction, objects: &[Node], receivers: &[Node]) {
     let tree = file.tree;
-    let word = file.word(b"exports");
-    let root = file.path(Path::Text(word));
+    let root = own_exports_path(file);
     let is_exported_function = |file: &Extraction, owner: SymbolIndex| {
         let symbol = file.links.symbol(owner);
         symbol.public && symbol.item == Item::Function && !file.links.name(owner).contains('.')
@@ -212,16 +218,32 @@ fn use_own_exports(file: &mut Extraction, objects: &[Node], receivers: &[Node]) 
             continue;
         }
         let (end, _) = file.extend(node, root);
-        let parent = tree.parent(end);
-        let is_target = parent.next() == end
-            && (tree.has(end, Marks::INTERNAL) && tree.end(end) != tree.end(parent) && tree.bits(parent) == 0
-                || tree.kind(parent) == ASSIGN && tree.bits(parent) & bits::TARGET_FIRST != 0);
         // `exports.a.b = c` changes `a`, so that still uses it.
-        let defines = is_target && (end == node || end == tree.parent(node));
+        let defines = is_assigned(tree, end) && (end == node || end == tree.parent(node));
         if !defines && (!is_receiver || end != node) {
             file.follow(node, root, owner);
         }
     }
+}
+
+fn own_exports_path(file: &mut Extraction) -> PathIndex {
+    let word = file.word(b"exports");
+    file.path(Path::Text(word))
+}
+
+/// Whether a member is the target of an assignment, which may have become a symbol or an export.
+fn is_assigned(tree: &Tree, member: Node) -> bool {
+    let parent = tree.parent(member);
+    let is_first_of_several = parent.next() == member && tree.end(member) != tree.end(parent);
+    is_first_of_several
+        && match tree.kind(parent) {
+            ASSIGN => tree.bits(parent) & bits::TARGET_FIRST != 0,
+            // A declarator has its keyword in its bits, and its value first.
+            VARIABLE | FUNCTION_VARIABLE | CLASS_VARIABLE | EXPORT => {
+                tree.bits(parent) == 0 && tree.has(member, Marks::INTERNAL)
+            }
+            _ => false,
+        }
 }
 
 /// Each element uses the JSX factory, which is among the names that the front end pinned.
