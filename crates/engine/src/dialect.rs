@@ -1,6 +1,9 @@
 //! The languages that Canontra reads, and which one a file is in.
 
+use std::borrow::Cow;
 use std::path::Path;
+
+use canontra_ir::SyntaxError;
 
 /// A language as one kind of file spells it: TypeScript in `.tsx`, say.
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +52,11 @@ impl Dialect {
     /// The language's name: `python`, `javascript`, `typescript`, `go` or `rust`.
     pub fn language(self) -> &'static str {
         self.0.language.name
+    }
+
+    /// A file's text, as the parser reads it: decoded, with no byte-order mark, and with LF line ends.
+    pub fn decode(self, source: &[u8]) -> Result<Cow<'_, str>, SyntaxError> {
+        (self.0.language.decode)(source)
     }
 
     /// The extensions of its files, each with its dot.

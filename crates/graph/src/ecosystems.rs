@@ -25,12 +25,13 @@ pub(crate) fn describe(dialect: Dialect, extraction: &mut Extraction) {
 /// The ecosystem of some of a tree's files, and those files.
 pub(crate) type Part<'a> = (Box<dyn Ecosystem<'a> + 'a>, Vec<FileId>);
 
-/// The ecosystems that a tree has files of.
-pub(crate) fn of<'a>(sources: &'a Sources<'a>) -> Vec<Part<'a>> {
+/// The ecosystems that a tree has files of, or only that of one language.
+pub(crate) fn of<'a>(sources: &'a Sources<'a>, only: Option<&str>) -> Vec<Part<'a>> {
     let part = |languages: &[&str], build: fn(&'a Sources<'a>, &[FileId]) -> Box<dyn Ecosystem<'a> + 'a>| {
         let is_member = |&file: &FileId| sources.language(file).is_some_and(|language| languages.contains(&language));
         let files: Vec<FileId> = sources.ids().filter(is_member).collect();
-        (!files.is_empty()).then(|| (build(sources, &files), files))
+        (!files.is_empty() && only.is_none_or(|only| languages.contains(&only)))
+            .then(|| (build(sources, &files), files))
     };
     let parts = [
         part(&["python"], |sources, files| Box::new(python::Python::new(sources, files))),

@@ -4,7 +4,7 @@ use canontra_engine::Item;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use crate::ecosystems::{self, Ecosystem, Part};
+use crate::ecosystems::{self, Ecosystem};
 use crate::links::{FILE, Path, PathIndex, SymbolIndex};
 use crate::resolve::{Attachments, Resolver, Target};
 use crate::{FileId, Sources};
@@ -61,17 +61,15 @@ pub struct Graph<'a> {
     pub sources: &'a Sources<'a>,
     files: Vec<Resolved<'a>>,
     pub(crate) attachments: Attachments,
-    pub(crate) ecosystems: Vec<Part<'a>>,
 }
 
 impl<'a> Graph<'a> {
     /// Resolves every file, on the current thread pool.
     pub fn resolve(sources: &'a Sources<'a>) -> Graph<'a> {
-        let mut graph =
-            Graph { sources, files: Vec::new(), attachments: Attachments::default(), ecosystems: Vec::new() };
+        let mut graph = Graph { sources, files: Vec::new(), attachments: Attachments::default() };
         graph.files.resize_with(sources.ids().len(), Resolved::default);
-        for (owned, files) in ecosystems::of(sources) {
-            let ecosystem = &*owned;
+        for (ecosystem, files) in ecosystems::of(sources, None) {
+            let ecosystem = &*ecosystem;
             let attached = graph.each(ecosystem, &files, |resolver, file| ecosystem.attachments(resolver, file));
             for (member, owner) in attached.into_iter().flatten() {
                 graph.attachments.members.entry(owner).or_default().push(member);
@@ -81,7 +79,6 @@ impl<'a> Graph<'a> {
             for (file, resolved) in files.iter().zip(resolved) {
                 graph.files[*file as usize] = resolved;
             }
-            graph.ecosystems.push((owned, files));
         }
         graph
     }

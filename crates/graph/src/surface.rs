@@ -2,7 +2,7 @@
 
 use crate::graph::add_uses;
 use crate::resolve::Resolver;
-use crate::{FileId, Graph, Use};
+use crate::{FileId, Graph, Use, ecosystems};
 
 /// Whose view of the API is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,14 +31,11 @@ pub struct Export<Meaning = Vec<Use>> {
 impl Graph<'_> {
     /// The exports of the ecosystem that a language belongs to, sorted by module and name.
     pub fn surface(&self, language: &str, clients: Clients) -> Vec<Export> {
-        let has_language = |files: &[FileId]| files.iter().any(|&file| self.sources.language(file) == Some(language));
-        let Some((ecosystem, _)) = self.ecosystems.iter().find(|(_, files)| has_language(files)) else {
-            return Vec::new();
-        };
-        let found = ecosystem.surface(&mut Resolver::new(self.sources, &**ecosystem, &self.attachments), clients);
+        let Some((ecosystem, _)) = ecosystems::of(self.sources, Some(language)).pop() else { return Vec::new() };
+        let found = ecosystem.surface(&mut Resolver::new(self.sources, &*ecosystem, &self.attachments), clients);
         let exports = found.into_iter().map(|Export { module, name, file, is_promised, meaning: targets }| {
             let mut meaning = Vec::new();
-            targets.into_iter().for_each(|target| add_uses(&**ecosystem, target, &mut meaning));
+            targets.into_iter().for_each(|target| add_uses(&*ecosystem, target, &mut meaning));
             Export { module, name, file, is_promised, meaning }
         });
         let mut exports: Vec<Export> = exports.collect();

@@ -1,5 +1,6 @@
 //! What a front end offers.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::{Builder, KindInfo};
@@ -14,6 +15,8 @@ pub struct Language {
     pub name: &'static str,
     /// Its kinds, by tag.
     pub kinds: &'static [KindInfo],
+    /// From a file's bytes to the text that spans are offsets into.
+    pub decode: fn(source: &[u8]) -> Result<Cow<'_, str>, SyntaxError>,
 }
 
 /// One way to read a language's files. The same bytes have different digests in different dialects.

@@ -21,13 +21,13 @@ mod values;
 use canontra_ir::source::{LoneCr, decode};
 use canontra_ir::{Builder, Dialect, Language, SyntaxError};
 
-static GO: Language = Language { name: "go", kinds: kinds::KINDS };
+static GO: Language = Language { name: "go", kinds: kinds::KINDS, decode: |source| decode(source, LoneCr::Stays) };
 
 /// The dialects that this front end reads.
 pub static DIALECTS: &[Dialect] = &[Dialect { name: "go", language: &GO, suffixes: &[".go"], lower }];
 
 fn lower(source: &[u8], builder: &mut Builder) -> Result<(), SyntaxError> {
-    let text = decode(source, LoneCr::Stays)?;
+    let text = (GO.decode)(source)?;
     builder.index_lines(&text);
     // Go forbids these two everywhere, in comments and strings too.
     if let Some(at) = memchr::memchr(0, text.as_bytes()) {

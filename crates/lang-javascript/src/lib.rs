@@ -17,8 +17,8 @@ use canontra_ir::{Dialect, Language};
 use oxc_span::SourceType;
 pub use symbols::WHOLE_MODULE;
 
-static JAVASCRIPT: Language = Language { name: "javascript", kinds: kinds::KINDS };
-static TYPESCRIPT: Language = Language { name: "typescript", kinds: kinds::KINDS };
+static JAVASCRIPT: Language = Language { name: "javascript", kinds: kinds::KINDS, decode: parse::decode };
+static TYPESCRIPT: Language = Language { name: "typescript", kinds: kinds::KINDS, decode: parse::decode };
 
 macro_rules! dialect {
     ($language:ident, $name:literal, $source_type:expr) => {

@@ -18,7 +18,7 @@ thread_local! {
 }
 
 pub fn parse_and_lower(source: &[u8], dialect: SourceType, builder: &mut Builder) -> Result<(), SyntaxError> {
-    let text = source::decode(source, LoneCr::EndsLine)?;
+    let text = decode(source)?;
     builder.index_lines(&text);
     ARENA.with_borrow_mut(|arena| {
         arena.reset();
@@ -114,4 +114,8 @@ fn explain(
         message.into_owned()
     };
     SyntaxError::at(text, offset, message)
+}
+
+pub fn decode(source: &[u8]) -> Result<std::borrow::Cow<'_, str>, SyntaxError> {
+    source::decode(source, LoneCr::EndsLine)
 }

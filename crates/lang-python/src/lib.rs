@@ -28,7 +28,7 @@ use canontra_ir::{Builder, Dialect, Language, SyntaxError};
 
 use crate::lower::{FileKind, Lowerer};
 
-static PYTHON: Language = Language { name: "python", kinds: kinds::KINDS };
+static PYTHON: Language = Language { name: "python", kinds: kinds::KINDS, decode: decode::decode };
 
 /// The dialects that this front end reads.
 pub static DIALECTS: &[Dialect] = &[

@@ -19,7 +19,8 @@ use canontra_ir::{Builder, Dialect, Language, SyntaxError};
 use crate::lexer::{Token, Tokens};
 use crate::syntax::Syntax;
 
-static RUST: Language = Language { name: "rust", kinds: kinds::KINDS };
+static RUST: Language =
+    Language { name: "rust", kinds: kinds::KINDS, decode: |bytes| source::decode(bytes, LoneCr::Stays) };
 
 /// The dialects that this front end reads. One serves every edition.
 pub static DIALECTS: &[Dialect] = &[Dialect { name: "rust", language: &RUST, suffixes: &[".rs"], lower }];
@@ -29,7 +30,7 @@ thread_local! {
 }
 
 fn lower(bytes: &[u8], builder: &mut Builder) -> Result<(), SyntaxError> {
-    let text = source::decode(bytes, LoneCr::Stays)?;
+    let text = (RUST.decode)(bytes)?;
     builder.index_lines(&text);
     BUFFERS.with_borrow_mut(|(list, syntax)| {
         let header = lexer::lex(&text, list)?;

@@ -1,5 +1,6 @@
 //! Tests of the library and the command, as one program so that they link once.
 
+mod compat;
 mod examples;
 mod files;
 mod flow;

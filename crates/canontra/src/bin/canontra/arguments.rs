@@ -34,6 +34,10 @@ pub enum Command {
     /// Print the tiers of a tree and of its files
     #[command(after_help = "Examples:\n  canontra repo\n  canontra repo --hash services/api")]
     Repo(Repo),
+    /// Say what a change means: which symbols it touches, and whether it breaks the API
+    #[command(after_help = "Examples:\n  canontra diff\n  canontra diff --base origin/main --fail-on breaking\n  \
+                            canontra diff v1.2.0 v1.3.0 --format markdown\n  canontra diff old/cart.py cart.py")]
+    Diff(crate::diff::Arguments),
     /// Inspect or tidy a tree's cache
     Cache(Cache),
     /// Print a completion script for a shell

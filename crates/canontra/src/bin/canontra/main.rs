@@ -3,6 +3,7 @@
 mod arguments;
 mod cache;
 mod compare;
+mod diff;
 mod failure;
 mod fp;
 mod input;
@@ -35,6 +36,7 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::Fp(arguments) => fp::run(&arguments, &mut out),
         Command::Compare(arguments) => compare::run(&arguments, &mut out),
         Command::Repo(arguments) => repo::run(&arguments, &mut out),
+        Command::Diff(arguments) => diff::run(&arguments, &mut out),
         Command::Cache(arguments) => cache::run(&arguments, &mut out),
         Command::Completions { shell } => {
             // The generator panics when a write fails, so it is given memory to write to.

@@ -14,14 +14,25 @@ use crate::output::{printable_bytes, warn};
 /// A run that ends sooner shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);
 
-/// Opens a tree, and starts a thread for each core, or as many as `RAYON_NUM_THREADS` says.
+/// Opens a tree.
 pub fn open(root: &Path, use_cache: bool) -> Result<Repo, Failure> {
+    start_threads()?;
+    let repo = Repo::open(root)?;
+    Ok(if use_cache { repo.with_cache() } else { repo })
+}
+
+/// Opens the whole git work tree that the current folder is in.
+pub fn open_enclosing(use_cache: bool) -> Result<Repo, Failure> {
+    let here = Repo::open(Path::new("."))?;
+    open(here.work_tree().unwrap_or(here.root()), use_cache)
+}
+
+/// Starts a thread for each core, or as many as `RAYON_NUM_THREADS` says.
+pub fn start_threads() -> Result<(), Failure> {
     static STARTED: OnceLock<Result<(), String>> = OnceLock::new();
     let start = || rayon::ThreadPoolBuilder::new().stack_size(canontra::STACK_BYTES).build_global();
     let started = STARTED.get_or_init(|| start().map_err(|error| format!("cannot start threads: {error}")));
-    started.clone().map_err(Failure::Limit)?;
-    let repo = Repo::open(root)?;
-    Ok(if use_cache { repo.with_cache() } else { repo })
+    started.clone().map_err(Failure::Limit)
 }
 
 /// Reads one version of a tree, reports the files that could not be parsed, and saves the cache.

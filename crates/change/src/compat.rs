@@ -1,0 +1,184 @@
+//! Whether a change breaks the clients of an API.
+//!
+//! Each ecosystem lists the names that clients can import, in both versions. A name in only one is added or
+//! removed. For a name in both, the language's rules compare its definitions, if the change can reach them.
+//!
+//! The rules must be sound: a difference that they cannot show to be compatible is reported as breaking.
+
+mod go;
+mod side;
+mod types;
+
+use canontra_graph::{Clients, Export, FileId, Graph, Node, Reach};
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use crate::kinds::{self, Kind};
+use crate::{Change, FileDiff, Level};
+use side::{Definition, Side};
+
+/// A change to the API, and the file to report it in.
+pub(crate) struct Finding {
+    pub path: String,
+    pub change: Change,
+}
+
+/// Compares one export's definitions. There are several under conditions, or as overloads, and none for
+/// what comes from outside the tree.
+type Rules = fn(&mut Check, &[Definition], &[Definition]);
+
+/// A language of each ecosystem, and its rules.
+const ECOSYSTEMS: &[(&str, Rules)] = &[("go", go::compare)];
+
+/// What the rules work with while they compare one export.
+struct Check<'c> {
+    /// The name that clients know it by, or that of the member which is being compared.
+    symbol: String,
+    findings: &'c mut Vec<Finding>,
+}
+
+impl Check<'_> {
+    /// Reports a change at a place of either version. The message follows the symbol's name.
+    fn report(&mut self, kind: &'static Kind, at: &Definition, message: impl Into<String>) {
+        let change = Change { is_old_line: at.side.is_old, ..Change::new(&self.symbol, kind, at.line(), message) };
+        self.findings.push(Finding { path: at.path().to_owned(), change });
+    }
+
+    /// The same check, for a member of the symbol.
+    fn member(&mut self, name: &str) -> Check<'_> {
+        Check { symbol: format!("{}.{name}", self.symbol), findings: self.findings }
+    }
+}
+
+pub(crate) fn check(old: &Graph, new: &Graph, files: &[FileDiff], clients: Clients) -> Vec<Finding> {
+    let changed = files.iter().filter(|file| file.level > Level::Cosmetic);
+    let changed: HashSet<&str> =
+        changed.flat_map(|file| file.old_path.iter().chain([&file.path])).map(String::as_str).collect();
+    let (old, new) = (Side::new(old, true), Side::new(new, false));
+    let reached = rayon::join(|| old.reached_from(&changed), || new.reached_from(&changed));
+    let mut findings = Vec::new();
+    for &(language, rules) in ECOSYSTEMS {
+        let (before, after) =
+            rayon::join(|| old.graph.surface(language, clients), || new.graph.surface(language, clients));
+        let comparison = Comparison { old: &old, new: &new, changed: &changed, clients, rules };
+        findings.extend(comparison.run(&before, &after, [&reached.0, &reached.1]));
+    }
+    // One definition may be exported under several names, and a member inherited by several types.
+    let mut seen = HashSet::default();
+    findings.retain(|Finding { path, change }| {
+        let is_export = [&kinds::EXPORT_ADDED, &kinds::EXPORT_REMOVED].contains(&change.kind);
+        let own_name = change.symbol.rsplit('.').next().filter(|_| !is_export).unwrap_or(&change.symbol);
+        seen.insert((path.clone(), change.line, change.kind.id, own_name.to_owned(), change.message.clone()))
+    });
+    findings
+}
+
+struct Comparison<'s> {
+    old: &'s Side<'s>,
+    new: &'s Side<'s>,
+    changed: &'s HashSet<&'s str>,
+    clients: Clients,
+    rules: Rules,
+}
+
+impl Comparison<'_> {
+    fn run(&self, before: &[Export], after: &[Export], reached: [&HashSet<Node>; 2]) -> Vec<Finding> {
+        let mut by_name: HashMap<(&str, &str), [Vec<&Export>; 2]> = HashMap::default();
+        for (side, exports) in [before, after].into_iter().enumerate() {
+            for export in exports {
+                by_name.entry((&export.module, &export.name)).or_default()[side].push(export);
+            }
+        }
+        let mut names: Vec<_> = by_name.into_iter().collect();
+        names.sort_unstable_by_key(|&(name, _)| name);
+        let findings = names.par_iter().flat_map_iter(|(_, [olds, news])| {
+            let mut findings = Vec::new();
+            match (olds.iter().find(|old| old.is_promised), news.iter().find(|new| new.is_promised)) {
+                (Some(old), _) if news.is_empty() => findings.push(self.removed(old)),
+                (Some(_), _) if self.differs(olds, news, reached) => self.compare(olds, news, &mut findings),
+                (None, Some(new)) if olds.is_empty() => findings.extend(self.added(new)),
+                _ => {}
+            }
+            findings
+        });
+        findings.collect()
+    }
+
+    fn differs(&self, olds: &[&Export], news: &[&Export], reached: [&HashSet<Node>; 2]) -> bool {
+        let labels =
+            |side: &Side, exports: &[&Export]| nodes(exports).map(|node| side.graph.label(node)).collect::<Vec<_>>();
+        nodes(olds).any(|node| reached[0].contains(&node))
+            || nodes(news).any(|node| reached[1].contains(&node))
+            || labels(self.old, olds) != labels(self.new, news)
+    }
+
+    fn compare(&self, olds: &[&Export], news: &[&Export], findings: &mut Vec<Finding>) {
+        let broken = nodes(news).map(|node| node.file).find(|&file| !self.new.graph.sources.is_parsed(file));
+        if let Some(file) = broken {
+            return findings.push(self.unparsed(file));
+        }
+        let (before, after) = (
+            self.old.definitions(olds.iter().flat_map(|old| &old.meaning)),
+            self.new.definitions(news.iter().flat_map(|new| &new.meaning)),
+        );
+        (self.rules)(&mut Check { symbol: olds[0].name.clone(), findings }, &before, &after);
+    }
+
+    fn removed(&self, export: &Export) -> Finding {
+        let in_new = |file: FileId| {
+            self.new
+                .graph
+                .sources
+                .find(self.old.graph.sources.path(file))
+                .or((self.clients == Clients::OfFile).then_some(0))
+        };
+        let mut files = export.meaning.iter().map(|used| used.node.file).chain([export.file]).filter_map(in_new);
+        if let Some(file) = files.find(|&file| !self.new.graph.sources.is_parsed(file)) {
+            return self.unparsed(file);
+        }
+        let (path, line) = self.place(self.old, export);
+        let change = Change::new(
+            &export.name,
+            &kinds::EXPORT_REMOVED,
+            line,
+            format!("can no longer be imported{}", self.origin(export)),
+        );
+        Finding { path, change: change.in_old_version() }
+    }
+
+    /// Nothing is known to be new in a file whose old version did not parse.
+    fn added(&self, export: &Export) -> Option<Finding> {
+        let (path, line) = self.place(self.new, export);
+        let before = self.old.graph.sources.find(&path).or((self.clients == Clients::OfFile).then_some(0));
+        let change = Change::new(
+            &export.name,
+            &kinds::EXPORT_ADDED,
+            line,
+            format!("can now be imported{}", self.origin(export)),
+        );
+        before.is_none_or(|file| self.old.graph.sources.is_parsed(file)).then_some(Finding { path, change })
+    }
+
+    fn unparsed(&self, file: FileId) -> Finding {
+        let change = Change::new("", &kinds::MODULE_UNPARSED, 1, "is public, and no longer parses");
+        Finding { path: self.new.graph.sources.path(file).to_owned(), change }
+    }
+
+    fn origin(&self, export: &Export) -> String {
+        if self.clients == Clients::OfFile { String::new() } else { format!(" from `{}`", export.module) }
+    }
+
+    /// Where an export is defined if that file changed, and else the file that gives it.
+    fn place(&self, side: &Side, export: &Export) -> (String, u32) {
+        let sources = side.graph.sources;
+        let is_changed = |node: &Node| node.file == export.file || self.changed.contains(sources.path(node.file));
+        let defined =
+            export.meaning.iter().filter(|used| used.reach == Reach::Exact).map(|used| used.node).find(is_changed);
+        let node = defined.unwrap_or(Node::file(export.file));
+        (sources.path(node.file).to_owned(), sources.links(node.file).symbol(node.symbol).line)
+    }
+}
+
+fn nodes(exports: &[&Export]) -> impl Iterator<Item = Node> {
+    exports.iter().flat_map(|export| &export.meaning).map(|used| used.node)
+}

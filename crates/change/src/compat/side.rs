@@ -1,0 +1,177 @@
+//! One version of a tree, with its files parsed as the rules ask for them.
+
+use std::sync::OnceLock;
+
+use canontra_engine::Item;
+use canontra_graph::{FileId, Graph, Node, Reach, Sources, Use};
+use canontra_identity::SymbolId;
+use canontra_ir::{Kind, Link, Marks, Node as TreeNode, Tree};
+use foldhash::{HashMap, HashSet};
+
+use crate::parsed::Parsed;
+
+pub(super) struct Side<'s> {
+    pub graph: &'s Graph<'s>,
+    pub is_old: bool,
+    files: Vec<OnceLock<Option<Box<Parsed>>>>,
+}
+
+impl<'s> Side<'s> {
+    pub fn new(graph: &'s Graph<'s>, is_old: bool) -> Side<'s> {
+        Side { graph, is_old, files: graph.sources.ids().map(|_| OnceLock::new()).collect() }
+    }
+
+    /// The symbols of some files, and all whose signatures lead to one of those.
+    pub fn reached_from(&self, paths: &HashSet<&str>) -> HashSet<Node> {
+        let (graph, sources) = (self.graph, self.graph.sources);
+        let mut users: HashMap<Node, Vec<Node>> = HashMap::default();
+        let mut pending = Vec::new();
+        for node in graph.nodes() {
+            let links = sources.links(node.file);
+            let mentions = links.mentions_of(node.symbol).iter().filter(|mention| mention.in_signature);
+            let mentioned = mentions.flat_map(|mention| graph.meaning(node.file, mention.path)).map(|used| used.node);
+            mentioned
+                .chain(graph.attached(node).iter().copied())
+                .for_each(|used| users.entry(used).or_default().push(node));
+            if paths.contains(sources.path(node.file)) {
+                pending.push(node);
+            }
+        }
+        let mut reached = HashSet::default();
+        while let Some(node) = pending.pop() {
+            if reached.insert(node) {
+                pending.extend(users.remove(&node).unwrap_or_default());
+                let links = sources.links(node.file);
+                let parent = links.symbol(node.symbol).parent;
+                pending.extend((links.symbol(parent).item != Item::Module).then_some(Node { symbol: parent, ..node }));
+            }
+        }
+        reached
+    }
+
+    fn file(&self, file: FileId) -> Option<&Parsed> {
+        let sources: &Sources = self.graph.sources;
+        let parse = || Parsed::new(&sources.bytes(file)?, sources.dialect(file)?).map(Box::new);
+        self.files[file as usize].get_or_init(parse).as_deref()
+    }
+
+    /// The declarations of the symbols among some meanings.
+    pub fn definitions<'u>(&'s self, meaning: impl IntoIterator<Item = &'u Use>) -> Vec<Definition<'s>> {
+        meaning
+            .into_iter()
+            .filter(|used| used.reach == Reach::Exact)
+            .filter_map(|used| self.definition(used.node))
+            .collect()
+    }
+
+    /// A symbol's declaration.
+    pub fn definition(&'s self, symbol: Node) -> Option<Definition<'s>> {
+        let file = self.file(symbol.file)?;
+        let outline = file.analysis.outline();
+        // The file may have been written to since its links were read.
+        let node =
+            ((symbol.symbol as usize) < outline.count()).then(|| outline.symbol(SymbolId(symbol.symbol)).node)?;
+        Some(Definition { side: self, file, id: symbol.file, node })
+    }
+}
+
+/// A node of one version's trees: a declaration, or any part of one.
+#[derive(Clone, Copy)]
+pub(super) struct Definition<'s> {
+    pub side: &'s Side<'s>,
+    pub file: &'s Parsed,
+    id: FileId,
+    pub node: TreeNode,
+}
+
+impl<'s> Definition<'s> {
+    pub fn tree(&self) -> &'s Tree {
+        self.file.tree()
+    }
+
+    /// Another node of the same file.
+    pub fn at(&self, node: TreeNode) -> Definition<'s> {
+        Definition { node, ..*self }
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.tree().kind(self.node)
+    }
+
+    pub fn bits(&self) -> u32 {
+        self.tree().bits(self.node)
+    }
+
+    pub fn text(&self) -> &'s str {
+        self.file.word(self.node)
+    }
+
+    pub fn is_public(&self) -> bool {
+        self.tree().has(self.node, Marks::PUBLIC)
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = Definition<'s>> + use<'s> {
+        let parent = *self;
+        self.tree().children(self.node).map(move |node| parent.at(node))
+    }
+
+    /// The first child of a kind.
+    pub fn child(&self, kind: Kind) -> Option<Definition<'s>> {
+        self.children().find(|child| child.kind() == kind)
+    }
+
+    pub fn path(&self) -> &'s str {
+        self.side.graph.sources.path(self.id)
+    }
+
+    pub fn line(&self) -> u32 {
+        self.file.line(self.node)
+    }
+
+    /// Its source, for a message.
+    pub fn quote(&self) -> String {
+        self.file.quote(self.node)
+    }
+
+    /// The innermost symbol round it.
+    pub fn symbol(&self) -> Node {
+        Node { file: self.id, symbol: self.file.analysis.outline().owner(self.tree(), self.node).0 }
+    }
+
+    /// The methods or impl blocks of its symbol that are declared apart from it.
+    pub fn attached(&self) -> Vec<Definition<'s>> {
+        self.side.graph.attached(self.symbol()).iter().filter_map(|&node| self.side.definition(node)).collect()
+    }
+
+    /// The names of the dotted path that it is, if it is one, and the node of the first.
+    pub fn dotted(&self) -> Option<(Vec<&'s str>, TreeNode)> {
+        let (tree, mut node, mut names) = (self.tree(), self.node, Vec::new());
+        while tree.role(node).link == Link::Member {
+            names.push(self.file.word(node));
+            node = node.next();
+        }
+        names.push(self.file.word(node));
+        names.reverse();
+        tree.role(node).name.map(|_| (names, node))
+    }
+
+    /// What it means in the tree, if it is a dotted path.
+    pub fn meaning(&self) -> &'s [Use] {
+        self.dotted().map_or(&[], |(names, _)| self.side.graph.mentioned(self.symbol(), &names))
+    }
+
+    /// The declarations that it names, if it is a dotted path that leads into the tree.
+    pub fn resolve(&self) -> Vec<Definition<'s>> {
+        self.side.definitions(self.meaning())
+    }
+
+    /// The dotted path that it is, with an import's alias replaced by what was imported.
+    pub fn imported_name(&self) -> Option<String> {
+        let (names, _) = self.dotted()?;
+        let links = self.side.graph.sources.links(self.id);
+        let import = links.imports.iter().find(|import| links.word(import.alias) == names[0]);
+        let origin = import.and_then(|import| Some([links.word(import.module), links.word(import.name?)]));
+        let start = origin.unwrap_or([names[0], ""]).into_iter().filter(|part| !matches!(*part, "" | "*"));
+        Some(start.chain(names[1..].iter().copied()).collect::<Vec<_>>().join(".").replace("::", "."))
+    }
+}
