@@ -6,6 +6,7 @@
 //! The rules must be sound: a difference that they cannot show to be compatible is reported as breaking.
 
 mod go;
+mod python;
 mod side;
 mod types;
 
@@ -28,7 +29,7 @@ pub(crate) struct Finding {
 type Rules = fn(&mut Check, &[Definition], &[Definition]);
 
 /// A language of each ecosystem, and its rules.
-const ECOSYSTEMS: &[(&str, Rules)] = &[("go", go::compare)];
+const ECOSYSTEMS: &[(&str, Rules)] = &[("go", go::compare), ("python", python::compare)];
 
 /// What the rules work with while they compare one export.
 struct Check<'c> {
@@ -42,6 +43,13 @@ impl Check<'_> {
     fn report(&mut self, kind: &'static Kind, at: &Definition, message: impl Into<String>) {
         let change = Change { is_old_line: at.side.is_old, ..Change::new(&self.symbol, kind, at.line(), message) };
         self.findings.push(Finding { path: at.path().to_owned(), change });
+    }
+
+    /// What some rules would report, without reporting it.
+    fn trial(&self, rules: impl FnOnce(&mut Check)) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        rules(&mut Check { symbol: self.symbol.clone(), findings: &mut findings });
+        findings
     }
 
     /// The same check, for a member of the symbol.

@@ -61,3 +61,8 @@ fn check(language: &str) {
 fn go() {
     check("go");
 }
+
+#[test]
+fn python() {
+    check("python");
+}

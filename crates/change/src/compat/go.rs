@@ -122,6 +122,9 @@ fn function(check: &mut Check, old: Definition, new: Definition) {
             check.report(kind, &new, format!("has {} {noun}s, where it had {}", after.len(), before.len()));
             continue;
         }
+        if list == RESULTS {
+            before.iter().zip(&after).for_each(|(&was, &is)| hidden_type(check, was, is));
+        }
         for ((was, is), place) in
             before.into_iter().zip(after).zip(1..).filter(|((was, is), _)| read(*was) != read(*is))
         {
@@ -130,12 +133,32 @@ fn function(check: &mut Check, old: Definition, new: Definition) {
     }
 }
 
+/// A client cannot name a private type or one from `internal`, and can still use the members of its values.
+fn hidden_type(check: &mut Check, old: Definition, new: Definition) {
+    let is_hidden =
+        |target: &Definition| !target.is_public() || target.path().split('/').any(|folder| folder == "internal");
+    let [before, after] = [old, new].map(|written| base(written).resolve().into_iter().find(is_hidden));
+    // Only the first level is followed, as such types often return themselves.
+    if let Some((before, after)) = before.zip(after).filter(|_| check.symbol.matches('.').count() < 2) {
+        named_type(check, unaliased(before), unaliased(after));
+    }
+}
+
+/// The name in `*Name[T]`.
+fn base(mut written: Definition<'_>) -> Definition<'_> {
+    while let (STAR | INDEX, Some(inner)) = (written.kind(), written.children().next()) {
+        written = inner;
+    }
+    written
+}
+
 fn value(check: &mut Check, old: Definition, new: Definition) {
     let [before, after] = [old, new].map(value_type);
     if before.is_some() != after.is_some() && old.kind() == VARIABLE_DECLARATION {
         return;
     }
-    if before != after {
+    let literal = |side: Definition| side.child(INFERRED_TYPE).map(|fact| fact.bits());
+    if before != after || literal(old).zip(literal(new)).is_some_and(|(was, is)| was != is) {
         return check.report(&kinds::TYPE_CHANGED, &new, "has another type");
     }
     // A constant's value is free to change, but for a number that its place in a list gives it.
@@ -291,11 +314,7 @@ impl<'s> Members<'s> {
                 _ => (!is_member).then_some(part),
             };
             let Some(written) = written else { continue };
-            let mut named = written;
-            while let (STAR | INDEX, Some(base)) = (named.kind(), named.children().next()) {
-                named = base;
-            }
-            match named.resolve().first() {
+            match base(written).resolve().first() {
                 Some(&target) => embedded.push((unaliased(target), by_pointer || written.kind() == STAR)),
                 None => self.opaque.push(read(written)),
             }

@@ -4,8 +4,9 @@
 //! is looked for in the folders that `search_path` gives for the importing file.
 
 mod search_path;
+mod surface;
 
-use canontra_ir::{Api, Node as TreeNode};
+use canontra_ir::Node as TreeNode;
 use canontra_lang_python::kinds;
 use foldhash::HashMap;
 use smallvec::{SmallVec, smallvec};
@@ -14,29 +15,26 @@ use super::Ecosystem;
 use crate::links::{Extraction, FILE, Import, Path, Scope};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
 use crate::sources::split;
-use crate::{FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources};
 use search_path::SearchPaths;
 
-/// A fact: a name that starts with an underscore and is still public, through `__all__`.
-const LISTED: u8 = 0;
+/// A fact: a public name that the file defines, or lists as its own.
+const DECLARED: u8 = 0;
+/// A fact: a name that is public only in that it can be imported.
+const IMPORTED: u8 = 1;
 
 const ROOT: ModuleId = 0;
 
 pub(super) fn describe(file: &mut Extraction) {
     let tree = file.tree;
     for node in tree.subtree(TreeNode::ROOT) {
-        let text = || tree.bytes(node);
-        if tree.kind(node) == kinds::STRING && is_dotted_name(text()) {
+        if tree.kind(node) == kinds::STRING && is_dotted_name(tree.bytes(node)) {
             let path = Path::Text(file.word_of(node));
             let path = file.path(path);
             file.mention(node, path);
-        } else if matches!(tree.role(node).api, Api::Declares(_)) && tree.has(node, canontra_ir::Marks::PUBLIC) {
-            let is_top = || file.owner(tree.parent(node)) == FILE;
-            if text().starts_with(b"_") && is_top() {
-                file.fact(FILE, LISTED, text());
-            }
         }
     }
+    surface::describe(file);
 }
 
 /// Whether a string may name a module or something in one: `shop.cart.Cart`, or `shop.cli:main`.
@@ -178,7 +176,7 @@ impl<'a> Python<'a> {
     }
 
     fn star_gives(&self, module: ModuleId, name: &str) -> bool {
-        let lists = |&file: &FileId| self.sources.links(file).facts(LISTED).any(|(_, listed)| listed == name);
+        let lists = |&file: &FileId| self.sources.links(file).facts(DECLARED).any(|(_, listed)| listed == name);
         !name.starts_with('_') || self.modules.get(module).files().iter().any(lists)
     }
 }
@@ -238,6 +236,10 @@ impl<'a> Ecosystem<'a> for Python<'a> {
             }
         }
         loaded
+    }
+
+    fn surface(&self, resolver: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+        self.exports(resolver, clients)
     }
 
     fn text(&self, resolver: &mut Resolver<'a, '_>, file: FileId, text: &'a str) -> Targets {

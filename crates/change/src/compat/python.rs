@@ -1,0 +1,165 @@
+//! Python's rules: every call that worked must still bind the same way, and annotated types must still fit.
+
+mod classes;
+mod signatures;
+mod subtyping;
+
+use canontra_ir::Api;
+use canontra_lang_python::kinds::*;
+
+use super::Check;
+use super::side::Definition;
+use crate::kinds;
+use subtyping::{Types, Variance};
+
+/// Aliases and bases are followed this far, which also ends a cycle.
+const MOST_DEPTH: usize = 12;
+
+/// A stub is compared with a stub, and code with code, where both versions have them.
+pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition]) {
+    let [olds, news] = [olds, news].map(|all| all.iter().flat_map(|&one| unaliased(one, 0)).collect::<Vec<_>>());
+    let is_stub = |definition: &Definition| definition.path().ends_with('i');
+    for stubs in [false, true] {
+        let [before, after] =
+            [&olds, &news].map(|all| all.iter().copied().filter(|one| is_stub(one) == stubs).collect::<Vec<_>>());
+        definitions(check, &Types::default(), &before, if after.is_empty() { &news } else { &after });
+    }
+}
+
+/// What `name = other` stands for, if that is a function or a class of the tree.
+fn unaliased(definition: Definition<'_>, depth: usize) -> Vec<Definition<'_>> {
+    let value = Variable::of(definition).and_then(|variable| variable.value).filter(|_| depth < MOST_DEPTH);
+    let targets: Vec<_> =
+        value.into_iter().flat_map(|value| value.resolve()).flat_map(|target| unaliased(target, depth + 1)).collect();
+    if targets.iter().any(|&target| Variable::of(target).is_none()) { targets } else { vec![definition] }
+}
+
+/// What a name is to those who use it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Nature {
+    Function,
+    Class,
+    Attribute,
+}
+
+fn nature(definition: Definition) -> Nature {
+    match definition.kind() {
+        CLASS => Nature::Class,
+        FUNCTION | METHOD | GENERIC_FUNCTION | GENERIC_METHOD if !is_property(definition) => Nature::Function,
+        _ => Nature::Attribute,
+    }
+}
+
+/// Compares all the definitions of one name. Where they are alternatives, the last of a nature stands for it.
+fn definitions<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>], news: &[Definition<'s>]) {
+    let (Some(&old), Some(&last)) =
+        (olds.iter().rfind(|&&old| nature(old) != Nature::Attribute).or(olds.last()), news.last())
+    else {
+        return;
+    };
+    let [olds, news] =
+        [olds, news].map(|all| all.iter().copied().filter(|&one| nature(one) == nature(old)).collect::<Vec<_>>());
+    match (nature(old), news.last()) {
+        (Nature::Function, Some(_)) => signatures::compare_all(check, types, &olds, &news),
+        (Nature::Class, Some(&new)) => classes::compare(check, types, old, new),
+        (Nature::Attribute, Some(_)) => attribute(check, types, &olds, &news),
+        // A call may give a function or a class, and a name may stand for one from outside the tree.
+        _ if is_computed(old) || is_computed(last) => {}
+        _ => {
+            let noun = |definition| ["a function", "a class", "an attribute"][nature(definition) as usize];
+            check.report(&kinds::KIND_CHANGED, &last, format!("is {}, and was {}", noun(last), noun(old)));
+        }
+    }
+}
+
+fn is_computed(definition: Definition) -> bool {
+    let value = Variable::of(definition).and_then(|variable| variable.value);
+    value.is_some_and(|value| matches!(value.kind(), CALL | NAME | ATTRIBUTE | LAMBDA | SUBSCRIPT))
+}
+
+/// Compares variables, fields, properties and type aliases.
+fn attribute<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>], news: &[Definition<'s>]) {
+    let can_be_set = |all: &[Definition]| {
+        all.iter()
+            .any(|&one| one.kind() == FIELD || has_decorator(one, "setter") || has_decorator(one, "cached_property"))
+    };
+    let (old, new) = (olds[0], news[0]);
+    match (can_be_set(olds), can_be_set(news)) {
+        (true, false) => check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be assigned to"),
+        (false, true) if old.kind() == new.kind() => check.report(&kinds::WIDENED, &new, "can now be assigned to"),
+        _ => {}
+    }
+    let is_alias = |one: Definition| matches!(one.kind(), TYPE_ALIAS | TYPE_STATEMENT);
+    let written = |all: &[Definition<'s>]| {
+        all.iter().find_map(|&one| match Variable::of(one) {
+            Some(variable) if is_alias(old) || is_alias(new) => variable.value,
+            Some(variable) => variable.annotation,
+            None => signatures::returns(one),
+        })
+    };
+    // Clients may take an alias as well as give it, and so with a field that they can set.
+    let variance = if is_alias(old) || can_be_set(olds) { Variance::Invariant } else { Variance::Covariant };
+    if let Some((before, after)) = written(olds).zip(written(news)) {
+        types.compare(check, &kinds::TYPE_CHANGED, "has type", variance, before, after);
+    }
+}
+
+/// The parts of a variable, a field or a type alias.
+#[derive(Clone, Copy)]
+struct Variable<'s> {
+    annotation: Option<Definition<'s>>,
+    value: Option<Definition<'s>>,
+}
+
+impl<'s> Variable<'s> {
+    fn of(definition: Definition<'s>) -> Option<Variable<'s>> {
+        let inner = |wrapper: Definition<'s>| wrapper.children().next();
+        match definition.kind() {
+            TYPE_STATEMENT => {
+                let value = definition.child(TYPE_SCOPE).unwrap_or(definition).child(ANNOTATION).and_then(inner);
+                Some(Variable { annotation: None, value })
+            }
+            VARIABLE | TYPE_ALIAS | FIELD => {
+                let statement = definition.child(ANNOTATED_ASSIGN).or(definition.child(ASSIGN));
+                let binds =
+                    |node: &Definition| node.tree().role(node.node).name.is_some_and(|name| name.binds.is_some());
+                let value = statement.and_then(inner).filter(|first| !binds(first));
+                let value = value.and_then(|value| {
+                    if value.tree().role(value.node).api == Api::Default { inner(value) } else { Some(value) }
+                });
+                Some(Variable {
+                    annotation: statement.and_then(|statement| statement.child(ANNOTATION)).and_then(inner),
+                    value,
+                })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The last name of a path, or of what a call or a subscript applies.
+fn last_name(mut node: Definition<'_>) -> &str {
+    while let (CALL | SUBSCRIPT, Some(applied)) = (node.kind(), node.children().next()) {
+        node = applied;
+    }
+    if matches!(node.kind(), NAME | ATTRIBUTE) { node.text() } else { "" }
+}
+
+fn decorators(definition: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
+    definition.children().filter(|child| child.kind() == DECORATOR).filter_map(|decorator| decorator.children().next())
+}
+
+fn has_decorator(definition: Definition, name: &str) -> bool {
+    decorators(definition).any(|decorator| last_name(decorator) == name)
+}
+
+fn is_property(function: Definition) -> bool {
+    decorators(function)
+        .map(last_name)
+        .any(|name| name.ends_with("property") || matches!(name, "setter" | "getter" | "deleter"))
+}
+
+/// The value of a keyword argument of a call or a class.
+fn keyword<'s>(call: Definition<'s>, name: &str) -> Option<Definition<'s>> {
+    call.children().find(|argument| argument.kind() == KEYWORD && argument.text() == name)?.children().next()
+}

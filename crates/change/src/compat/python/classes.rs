@@ -1,0 +1,257 @@
+//! Classes: their bases, their members with inherited ones, and their constructors.
+
+use std::collections::BTreeMap;
+
+use canontra_ir::{Api, Flow};
+use canontra_lang_python::kinds::bits::parameter::{KEYWORD_ONLY, ORDINARY};
+use canontra_lang_python::kinds::*;
+
+use super::signatures::{Parameter, compare_parameters, parameters, value};
+use super::subtyping::Types;
+use super::{Variable, decorators, definitions, has_decorator, keyword, last_name, unaliased};
+use crate::compat::Check;
+use crate::compat::side::Definition;
+use crate::kinds;
+
+/// Every class has these, so defining one is no new member.
+const OF_OBJECT: [&str; 17] = [
+    "__repr__",
+    "__str__",
+    "__eq__",
+    "__ne__",
+    "__hash__",
+    "__new__",
+    "__reduce__",
+    "__reduce_ex__",
+    "__setattr__",
+    "__delattr__",
+    "__getstate__",
+    "__format__",
+    "__dir__",
+    "__init_subclass__",
+    "__slots__",
+    "__post_init__",
+    "__del__",
+];
+
+/// Bases that give a class no members, and that no client tests for.
+const MARKERS: [&str; 4] = ["object", "Generic", "Protocol", "ABC"];
+
+/// A class with all that it inherits from the tree.
+pub(super) struct Class<'s> {
+    /// Itself, then its bases in the tree, nearest first.
+    line: Vec<Definition<'s>>,
+    /// Its bases from outside the tree, by their last names.
+    foreign: Vec<&'s str>,
+    members: BTreeMap<&'s str, Vec<Definition<'s>>>,
+}
+
+impl<'s> Class<'s> {
+    pub fn of(definition: Definition<'s>) -> Class<'s> {
+        let mut class = Class { line: vec![definition], foreign: Vec::new(), members: BTreeMap::new() };
+        let mut next = 0;
+        while let Some(&ancestor) = class.line.get(next) {
+            next += 1;
+            for base in bases(ancestor) {
+                let named = if base.kind() == SUBSCRIPT { base.children().next().unwrap_or(base) } else { base };
+                match named
+                    .resolve()
+                    .into_iter()
+                    .flat_map(|found| unaliased(found, 0))
+                    .rfind(|found| found.kind() == CLASS)
+                {
+                    Some(found) if class.line.iter().any(|known| known.symbol() == found.symbol()) => {}
+                    Some(found) => class.line.push(found),
+                    None => class.foreign.push(last_name(base)),
+                }
+            }
+            let mut own: BTreeMap<&str, Vec<Definition>> = BTreeMap::new();
+            members(ancestor).into_iter().for_each(|member| own.entry(member.text()).or_default().push(member));
+            own.into_iter().for_each(|(name, found)| _ = class.members.entry(name).or_insert(found));
+        }
+        class
+    }
+
+    /// The names of all its bases.
+    pub fn ancestors(&self) -> impl Iterator<Item = &'s str> {
+        self.line[1..].iter().map(Definition::text).chain(self.foreign.iter().copied())
+    }
+
+    fn derives(&self, names: &[&str]) -> bool {
+        self.foreign.iter().any(|base| names.contains(base))
+    }
+
+    /// Whether a method assigns `self.name`.
+    fn sets(&self, name: &str) -> bool {
+        self.line.iter().flat_map(|class| class.tree().subtree(class.node).map(|node| class.at(node))).any(|node| {
+            let is_target =
+                || matches!(node.tree().kind(node.tree().parent(node.node)), ASSIGN | ANNOTATED_ASSIGN | TUPLE);
+            node.kind() == ATTRIBUTE && node.text() == name && node.at(node.node.next()).text() == "self" && is_target()
+        })
+    }
+
+    /// The parameters of calling it. `None` if a base from outside decides.
+    fn constructor(&self) -> Option<Vec<Parameter<'s>>> {
+        let is_model = self.derives(&["BaseModel", "TypedDict"]) || self.ancestors().any(|name| name == "BaseModel");
+        let is_record =
+            |class: &Definition| is_model || self.derives(&["NamedTuple"]) || record_decorator(*class).is_some();
+        for (place, class) in self.line.iter().enumerate() {
+            if let Some(written) =
+                members(*class).into_iter().rfind(|member| member.text() == "__init__" && member.kind() != FIELD)
+            {
+                return Some(parameters(written));
+            }
+            if is_record(class) {
+                let mut all = Vec::new();
+                self.line[place..]
+                    .iter()
+                    .rev()
+                    .filter(|class| is_record(class))
+                    .for_each(|&class| add_fields(class, is_model, &mut all));
+                all.sort_by_key(|field| field.mode == KEYWORD_ONLY);
+                return Some(all);
+            }
+        }
+        (self.foreign.iter().all(|base| MARKERS.contains(base)) && !self.members.contains_key("__new__")).then(Vec::new)
+    }
+
+    fn is_frozen(&self) -> bool {
+        let frozen = |decorator| {
+            last_name(decorator) == "frozen" || keyword(decorator, "frozen").is_some_and(|value| value.kind() == TRUE)
+        };
+        record_decorator(self.line[0]).is_some_and(frozen) || self.derives(&["NamedTuple"])
+    }
+}
+
+fn record_decorator(class: Definition<'_>) -> Option<Definition<'_>> {
+    decorators(class).find(|&decorator| matches!(last_name(decorator), "dataclass" | "define" | "frozen" | "mutable"))
+}
+
+/// What holds a class's bases and its body.
+fn scope(class: Definition<'_>) -> Definition<'_> {
+    class.child(TYPE_SCOPE).unwrap_or(class)
+}
+
+fn bases(class: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
+    scope(class).children().filter(|child| matches!(child.kind(), NAME | ATTRIBUTE | SUBSCRIPT | CALL))
+}
+
+/// A class's own members in order, under conditions too.
+fn members(class: Definition<'_>) -> Vec<Definition<'_>> {
+    let (mut found, mut pending) = (Vec::new(), Vec::from_iter(scope(class).child(CLASS_BODY)));
+    while let Some(node) = pending.pop() {
+        let role = node.tree().role(node.node);
+        if matches!(role.api, Api::Declares(_) | Api::Field) {
+            found.push(node);
+        } else if role.flow != Flow::Function {
+            pending.extend(node.children());
+        }
+    }
+    found.sort_by_key(|member| member.node);
+    found
+}
+
+/// Adds a record's annotated fields as parameters. One that a base has too keeps the base's place.
+fn add_fields<'s>(class: Definition<'s>, by_keyword: bool, all: &mut Vec<Parameter<'s>>) {
+    let is = |value: Option<Definition>, kind| value.is_some_and(|value| value.kind() == kind);
+    let mut by_keyword =
+        by_keyword || record_decorator(class).is_some_and(|decorator| is(keyword(decorator, "kw_only"), TRUE));
+    let not_total = keyword(scope(class), "total").filter(|value| value.kind() == FALSE);
+    for at in members(class) {
+        let Some(Variable { annotation: Some(annotation), value }) = Variable::of(at) else { continue };
+        let options = value.filter(|&value| value.kind() == CALL && matches!(last_name(value), "field" | "Field"));
+        by_keyword |= last_name(annotation) == "KW_ONLY";
+        if matches!(last_name(annotation), "ClassVar" | "KW_ONLY")
+            || options.is_some_and(|options| is(keyword(options, "init"), FALSE))
+        {
+            continue;
+        }
+        let default = match (options, last_name(annotation)) {
+            (Some(options), _) => ["default", "default_factory", "factory"]
+                .iter()
+                .find_map(|name| keyword(options, name))
+                .or_else(|| options.children().nth(1).filter(|first| !matches!(first.kind(), KEYWORD | ELLIPSIS))),
+            (_, "Required") => None,
+            (_, "NotRequired") => annotation.children().next(),
+            _ => value.or(not_total),
+        };
+        let mode = if by_keyword || options.is_some_and(|options| is(keyword(options, "kw_only"), TRUE)) {
+            KEYWORD_ONLY
+        } else {
+            ORDINARY
+        };
+        // Its type is compared as a member's.
+        let field = Parameter { name: at.text(), mode, default, annotation: None, at };
+        match all.iter_mut().find(|known| known.name == field.name) {
+            Some(known) => *known = field,
+            None => all.push(field),
+        }
+    }
+}
+
+pub(super) fn compare<'s>(check: &mut Check, types: &Types<'s>, old: Definition<'s>, new: Definition<'s>) {
+    let (before, after) = (Class::of(old), Class::of(new));
+    let is_visible = |name: &&str| !name.starts_with('_') && !name.is_empty() && !MARKERS.contains(name);
+    let lacks = |class: &Class, name: &str| !class.ancestors().any(|own| types.is_base(own, name));
+    for base in before.ancestors().filter(is_visible).filter(|base| lacks(&after, base)) {
+        check.report(&kinds::BASE_REMOVED, &new, format!("no longer derives from `{base}`"));
+    }
+    for base in after.ancestors().filter(is_visible).filter(|base| lacks(&before, base)) {
+        check.report(&kinds::WIDENED, &new, format!("now derives from `{base}`"));
+    }
+    if !has_decorator(old, "final") && has_decorator(new, "final") {
+        check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be subclassed");
+    }
+    if !before.is_frozen() && after.is_frozen() {
+        check.report(&kinds::CAPABILITY_LOST, &new, "is now frozen");
+    }
+    let [was, is] =
+        [old, new].map(|class| scope(class).children().filter(|child| child.kind() == TYPE_PARAMETER).count());
+    if was != is && was > 0 && is > 0 {
+        check.report(&kinds::GENERICS_CHANGED, &new, format!("has {is} type parameters, where it had {was}"));
+    }
+    if let Some((olds, news)) = before.constructor().zip(after.constructor()) {
+        let at = after.members.get("__init__").map_or(new, |all| all[0]);
+        compare_parameters(&mut check.member("__init__"), types, &olds, &news, at);
+    }
+    compare_members(check, types, &before, &after);
+}
+
+fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>, after: &Class<'s>) {
+    let counts =
+        |name: &str, all: &[Definition]| all[0].is_public() && name != "__init__" && !OF_OBJECT.contains(&name);
+    let is_enum = before.derives(&["Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"]);
+    for (&name, olds) in before.members.iter().filter(|(name, all)| counts(name, all)) {
+        let check = &mut check.member(name);
+        let Some(news) = after.members.get(name) else {
+            if !after.sets(name) && !overrides(olds[0], after) {
+                check.report(&kinds::MEMBER_REMOVED, &olds[0], "was removed");
+            }
+            continue;
+        };
+        definitions(check, types, olds, news);
+        if let (true, [Some(was), Some(is)]) =
+            (is_enum, [olds, news].map(|all| Variable::of(all[0]).and_then(|field| field.value)))
+            && value(was, 0) != value(is, 0)
+        {
+            check.report(&kinds::VALUE_CHANGED, &news[0], format!("is {}, and was {}", is.quote(), was.quote()));
+        }
+    }
+    let is_protocol = bases(after.line[0]).any(|base| last_name(base) == "Protocol");
+    for (&name, news) in after.members.iter().filter(|(name, _)| !before.members.contains_key(*name)) {
+        let check = &mut check.member(name);
+        if has_decorator(news[0], "abstractmethod") || (is_protocol && counts(name, news)) {
+            check.report(&kinds::REQUIRED_MEMBER_ADDED, &news[0], "was added, and clients' implementations lack it");
+        } else if counts(name, news) && !before.sets(name) && !overrides(news[0], before) {
+            check.report(&kinds::MEMBER_ADDED, &news[0], "was added");
+        }
+    }
+}
+
+/// Whether a method shows that it overrides one of a base from outside the tree, which the class also has.
+fn overrides(method: Definition, class: &Class) -> bool {
+    let calls_super = method.tree().subtree(method.node).map(|node| method.at(node)).any(|node| {
+        node.kind() == ATTRIBUTE && node.text() == method.text() && last_name(node.at(node.node.next())) == "super"
+    });
+    (calls_super || has_decorator(method, "override")) && class.foreign.iter().any(|base| !MARKERS.contains(base))
+}

@@ -1,0 +1,256 @@
+//! Which annotated types fit which.
+
+use std::cell::RefCell;
+
+use canontra_lang_python::kinds::*;
+use foldhash::HashMap;
+
+use super::classes::Class;
+use super::{MOST_DEPTH, Variable, keyword, last_name};
+use crate::compat::Check;
+use crate::compat::side::Definition;
+use crate::compat::types::Type;
+use crate::kinds::{self, Kind};
+
+/// The standard types' direct bases, and the numbers' promotions.
+const BASES: [(&str, &[&str]); 40] = [
+    ("bool", &["int"]),
+    ("int", &["float"]),
+    ("float", &["complex"]),
+    ("list", &["MutableSequence"]),
+    ("deque", &["MutableSequence"]),
+    ("bytearray", &["MutableSequence"]),
+    ("tuple", &["Sequence"]),
+    ("str", &["Sequence"]),
+    ("bytes", &["Sequence"]),
+    ("MutableSequence", &["Sequence"]),
+    ("Sequence", &["Collection", "Reversible"]),
+    ("Collection", &["Iterable", "Container", "Sized"]),
+    ("set", &["MutableSet"]),
+    ("frozenset", &["AbstractSet"]),
+    ("MutableSet", &["AbstractSet"]),
+    ("AbstractSet", &["Collection"]),
+    ("defaultdict", &["dict"]),
+    ("OrderedDict", &["dict"]),
+    ("dict", &["MutableMapping"]),
+    ("MutableMapping", &["Mapping"]),
+    ("Mapping", &["Collection"]),
+    ("Generator", &["Iterator"]),
+    ("Iterator", &["Iterable"]),
+    ("AsyncGenerator", &["AsyncIterator"]),
+    ("AsyncIterator", &["AsyncIterable"]),
+    ("Path", &["PurePath"]),
+    ("PurePath", &["PathLike"]),
+    ("KeyError", &["LookupError"]),
+    ("IndexError", &["LookupError"]),
+    ("LookupError", &["Exception"]),
+    ("ValueError", &["Exception"]),
+    ("TypeError", &["Exception"]),
+    ("RuntimeError", &["Exception"]),
+    ("OSError", &["Exception"]),
+    ("AttributeError", &["Exception"]),
+    ("NotImplementedError", &["RuntimeError"]),
+    ("Exception", &["BaseException"]),
+    ("IntEnum", &["Enum", "int"]),
+    ("StrEnum", &["Enum", "str"]),
+    ("datetime", &["date"]),
+];
+
+/// Generic types that only give out their items.
+const COVARIANT: [&str; 16] = [
+    "Sequence",
+    "Collection",
+    "Reversible",
+    "Iterable",
+    "Iterator",
+    "Container",
+    "AbstractSet",
+    "frozenset",
+    "tuple",
+    "type",
+    "Mapping",
+    "Awaitable",
+    "AsyncIterable",
+    "AsyncIterator",
+    "Generator",
+    "AsyncGenerator",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Variance {
+    /// Clients receive the value.
+    Covariant,
+    /// Clients supply it.
+    Contravariant,
+    Invariant,
+}
+
+/// Reads types, and remembers the bases of the tree's classes that they name.
+#[derive(Default)]
+pub(super) struct Types<'s> {
+    classes: RefCell<HashMap<String, Vec<&'s str>>>,
+}
+
+impl<'s> Types<'s> {
+    /// Reports how two written types differ. The message starts with `phrase`.
+    pub fn compare(
+        &self,
+        check: &mut Check,
+        broken: &'static Kind,
+        phrase: &str,
+        variance: Variance,
+        old: Definition<'s>,
+        new: Definition<'s>,
+    ) {
+        let (before, after) = (self.read(old, 0), self.read(new, 0));
+        let (is_narrower, is_wider) = (self.fits(&after, &before), self.fits(&before, &after));
+        let message = format!("{phrase} {}, which was {}", new.quote(), old.quote());
+        match (is_narrower, is_wider, variance) {
+            (true, true, _) => {}
+            (true, _, Variance::Covariant) | (_, true, Variance::Contravariant) => {
+                check.report(&kinds::WIDENED, &new, message)
+            }
+            _ => check.report(broken, &new, format!("{message}, and cannot be shown compatible")),
+        }
+    }
+
+    fn read(&self, node: Definition<'s>, depth: usize) -> Type {
+        Type::read(node, &|part| self.rewrite(node.at(part.node), depth))
+    }
+
+    /// Sees through aliases, qualifiers and the several spellings of the standard types.
+    fn rewrite(&self, node: Definition<'s>, depth: usize) -> Option<Type> {
+        let read = |inner: Definition<'s>| self.read(inner, depth);
+        if node.kind() == SUBSCRIPT {
+            let (base, index) = (node.children().next()?, node.children().last()?);
+            let arguments: Vec<_> =
+                if matches!(index.kind(), TUPLE | LITERAL_MEMBERS) { index.children().collect() } else { vec![index] };
+            return Some(match last_name(base) {
+                "Annotated" | "Final" | "ClassVar" | "Required" | "NotRequired" | "ReadOnly" => {
+                    read(*arguments.first()?)
+                }
+                "Literal" => Type::union(arguments.into_iter().map(Type::of)),
+                _ => applied(read(base), arguments.into_iter().map(read)),
+            });
+        }
+        let name = node.imported_name()?;
+        let Some(&target) = node.resolve().last() else {
+            let Type::Named(_) = Type::of(node) else { return None };
+            return Some(Type::Named(standard_name(&name)));
+        };
+        if target.kind() == CLASS {
+            self.classes
+                .borrow_mut()
+                .entry(target.text().to_owned())
+                .or_default()
+                .extend(Class::of(target).ancestors());
+            return None;
+        }
+        let value = Variable::of(target)?.value.filter(|_| depth < MOST_DEPTH)?;
+        match (value.kind(), last_name(value)) {
+            // A type variable goes by its bound, as its name means nothing to a client.
+            (CALL, "TypeVar") => {
+                let limits =
+                    value.children().skip(2).filter(|limit| limit.kind() != KEYWORD).chain(keyword(value, "bound"));
+                let limits: Vec<Type> = limits.map(|limit| self.read(limit, depth + 4)).collect();
+                (!limits.is_empty()).then(|| applied(Type::Named("TypeVar".to_owned()), [Type::union(limits)]))
+            }
+            (CALL, _) => None,
+            (BINARY, _) => Some(Type::union(value.children().map(|term| self.read(term, depth + 1)))),
+            _ => Some(self.read(value, depth + 4)),
+        }
+    }
+
+    /// Whether a value of one type may stand wherever another is wanted.
+    fn fits(&self, given: &Type, wanted: &Type) -> bool {
+        given.members().iter().all(|given| wanted.members().iter().any(|wanted| self.fits_member(given, wanted)))
+    }
+
+    fn fits_member(&self, given: &Type, wanted: &Type) -> bool {
+        let ((name, arguments), (base, limits)) = (head(given), head(wanted));
+        // `Any` takes everything. Where it was given, a narrower type is a new demand.
+        if given == wanted || matches!(base, "Any" | "object") || matches!(name, "Never" | "NoReturn") {
+            return true;
+        }
+        if let Some(literal) = literal_class(given) {
+            return self.is_base(literal, base) && limits.is_empty();
+        }
+        match (name, arguments) {
+            ("", _) => return false,
+            ("TypeVar", [bound]) if base != "TypeVar" => return self.fits(bound, wanted),
+            _ if !self.is_base(name, base) => return false,
+            _ => {}
+        }
+        let is_open = |list: &[Type]| list.iter().all(|item| head(item).0 == "Any");
+        let is_ellipsis = |item: &Type| matches!(item, Type::Node { kind, .. } if *kind == ELLIPSIS.0);
+        match (base, arguments, limits) {
+            _ if is_open(limits) || (arguments.is_empty() && name == base) => true,
+            ("Callable", [takes, gives], [given_arguments, result]) => {
+                let takes_them = match (takes, given_arguments) {
+                    (Type::Node { parts: takes, .. }, Type::Node { parts: given, .. })
+                        if takes.len() == given.len() =>
+                    {
+                        given.iter().zip(takes).all(|(given, taken)| self.fits(given, taken))
+                    }
+                    _ => takes == given_arguments,
+                };
+                (takes_them || is_ellipsis(takes) || is_ellipsis(given_arguments)) && self.fits(gives, result)
+            }
+            (_, items, [item] | [item, _])
+                if name == "tuple" && (base != "tuple" || limits.last().is_some_and(is_ellipsis)) =>
+            {
+                items.iter().all(|own| is_ellipsis(own) || self.fits(own, item))
+            }
+            (_, [], [item]) if name == "str" => self.fits(given, item),
+            _ if arguments.len() < limits.len() || (name == base && arguments.len() != limits.len()) => false,
+            _ => arguments.iter().zip(limits).all(|(own, limit)| {
+                let either_is_any = head(own).0 == "Any" || head(limit).0 == "Any";
+                either_is_any
+                    || (self.fits(own, limit)
+                        && (COVARIANT.contains(&base) || base == "TypeVar" || self.fits(limit, own)))
+            }),
+        }
+    }
+
+    /// Whether one class is another or derives from it, by name.
+    pub fn is_base(&self, name: &str, base: &str) -> bool {
+        fn is_standard(name: &str, base: &str) -> bool {
+            let direct = BASES.iter().find(|(own, _)| *own == name).map_or(&[][..], |(_, bases)| bases);
+            name == base || direct.iter().any(|next| is_standard(next, base))
+        }
+        let classes = self.classes.borrow();
+        let ancestors = classes.get(name).into_iter().flatten().map(|ancestor| standard_name(ancestor));
+        is_standard(name, base) || ancestors.into_iter().any(|ancestor| is_standard(&ancestor, base))
+    }
+}
+
+/// One name for each standard type, however it is imported.
+fn standard_name(imported: &str) -> String {
+    let (module, name) = imported.rsplit_once('.').unwrap_or(("", imported));
+    match (module, name) {
+        ("collections.abc", "Set") => "AbstractSet".to_owned(),
+        (_, "List" | "Dict" | "Set" | "FrozenSet" | "Tuple" | "Type" | "Deque" | "DefaultDict") => name.to_lowercase(),
+        (_, "Text" | "LiteralString") => "str".to_owned(),
+        _ => name.to_owned(),
+    }
+}
+
+fn applied(base: Type, arguments: impl IntoIterator<Item = Type>) -> Type {
+    Type::Node { kind: SUBSCRIPT.0, text: Vec::new(), bits: 0, parts: [base].into_iter().chain(arguments).collect() }
+}
+
+/// A type's class and its arguments. The name is empty if it has none.
+fn head(written: &Type) -> (&str, &[Type]) {
+    match written {
+        Type::Named(name) => (name, &[]),
+        Type::Node { kind, parts, .. } if *kind == SUBSCRIPT.0 => (head(&parts[0]).0, &parts[1..]),
+        _ => ("", &[]),
+    }
+}
+
+fn literal_class(written: &Type) -> Option<&'static str> {
+    let Type::Node { kind, .. } = written else { return None };
+    let classes =
+        [(STRING, "str"), (BYTES, "bytes"), (INTEGER, "int"), (UNARY, "int"), (TRUE, "bool"), (FALSE, "bool")];
+    classes.into_iter().find(|(literal, _)| literal.0 == *kind).map(|(_, class)| class)
+}

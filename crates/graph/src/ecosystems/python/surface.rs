@@ -1,0 +1,145 @@
+//! What clients can import from a tree's Python packages.
+
+use std::collections::BTreeMap;
+
+use canontra_engine::Item;
+use canontra_ir::{Api, Marks, Node, Text};
+use canontra_lang_python::kinds;
+use foldhash::HashSet;
+
+use super::{DECLARED, IMPORTED, ModuleId, Python};
+use crate::links::{Extraction, FILE};
+use crate::resolve::{Resolver, Target, Targets};
+use crate::{Clients, Export, FileId};
+
+/// Folders beside a project's packages that are not installed.
+const NOT_INSTALLED: [&str; 12] = [
+    "test",
+    "testing",
+    "doc",
+    "docs",
+    "example",
+    "examples",
+    "benchmarks",
+    "bench",
+    "scripts",
+    "tools",
+    "build",
+    "site-packages",
+];
+
+/// Notes the file's public names: those that it means to offer, and those that it merely imports.
+pub(super) fn describe(file: &mut Extraction) {
+    let tree = file.tree;
+    let mut listed: Option<HashSet<Text>> = None;
+    let mut node = Node::ROOT.next();
+    while node < tree.end(Node::ROOT) {
+        let Api::Declares(item) = tree.role(node).api else {
+            node = node.next();
+            continue;
+        };
+        if tree.has(node, Marks::PUBLIC) {
+            // `__all__` names it in a string, or it is imported as `name as name`.
+            let mut is_listed = || {
+                let is_listing = |&node: &Node| match tree.kind(node) {
+                    kinds::STRING => file.outline.find(b"__all__").is_some(),
+                    kind => {
+                        kind == kinds::IMPORTED && tree.bits(node) != 0 && tree.text(node) == tree.text(node.next())
+                    }
+                };
+                let texts = || tree.subtree(Node::ROOT).filter(is_listing).map(|node| tree.text(node)).collect();
+                listed.get_or_insert_with(texts).contains(&tree.text(node))
+            };
+            let is_type_variable = || tree.subtree(node).any(|part| tree.bytes(part) == b"TypeVar");
+            let is_helper =
+                item == Item::Variable && (matches!(tree.bytes(node), b"logger" | b"log") || is_type_variable());
+            let is_meant = (item != Item::Export && !is_helper) || is_listed();
+            file.fact(FILE, if is_meant { DECLARED } else { IMPORTED }, tree.bytes(node));
+        }
+        node = tree.end(node);
+    }
+}
+
+impl<'a> Python<'a> {
+    pub(super) fn exports(&self, resolver: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+        let mut exports = Vec::new();
+        for id in 0..self.modules.all.len() as ModuleId {
+            let Some(&file) = self.modules.get(id).files().first() else { continue };
+            let Some(module) = (if clients == Clients::OfFile { Some(String::new()) } else { self.public_name(file) })
+            else {
+                continue;
+            };
+            for (name, is_promised) in self.public_names(resolver, id, &mut Vec::new()) {
+                let meaning = resolver.member(id, name);
+                exports.push(Export { module: module.clone(), name: name.to_owned(), file, is_promised, meaning });
+            }
+        }
+        exports
+    }
+
+    /// The dotted name that clients import a file by, unless it is private, a test or a script.
+    fn public_name(&self, file: FileId) -> Option<String> {
+        let path = self.sources.path(file);
+        let parts: Vec<&str> = path.rsplit_once('.')?.0.trim_end_matches("__init__").split_terminator('/').collect();
+        let is_package = |count: &usize| {
+            let folder = self.modules.by_folder.get(parts[..*count].join("/").as_str());
+            folder.is_some_and(|&folder| !self.modules.get(folder).initializers.is_empty())
+        };
+        let top = (0..=parts.len()).find(is_package).unwrap_or(parts.len()).saturating_sub(1);
+        let is_hidden = |(place, &part): (usize, &&str)| {
+            let is_test = matches!(part, "tests" | "conftest") || part.starts_with("test_") || part.ends_with("_test");
+            let is_script = place + 1 == parts.len() && place == top && matches!(part, "setup" | "noxfile" | "manage");
+            part.starts_with(['_', '.']) || is_test || is_script || (place <= top && NOT_INSTALLED.contains(&part))
+        };
+        // Folders above the top package may be namespace packages, and then they are part of the name.
+        let first = parts[..top]
+            .iter()
+            .rposition(|&part| part == "src")
+            .map_or(if is_package(&(top + 1)) { top } else { 0 }, |src| src + 1);
+        (!parts.iter().enumerate().any(is_hidden)).then(|| parts[first..].join("."))
+    }
+
+    /// Each name with whether it is promised. A package promises what it imports from its own modules.
+    fn public_names(
+        &self,
+        resolver: &mut Resolver<'a, '_>,
+        module: ModuleId,
+        seen: &mut Vec<ModuleId>,
+    ) -> BTreeMap<&'a str, bool> {
+        let mut names = BTreeMap::new();
+        if seen.contains(&module) {
+            return names;
+        }
+        seen.push(module);
+        let is_package = !self.modules.get(module).initializers.is_empty();
+        for &file in self.modules.get(module).files() {
+            let links = self.sources.links(file);
+            let mut add = |name: &'a str, is_promised: bool| *names.entry(name).or_default() |= is_promised;
+            links.facts(DECLARED).for_each(|(_, name)| add(name, true));
+            let imported: HashSet<&str> = links.facts(IMPORTED).map(|(_, name)| name).collect();
+            imported.iter().filter(|&&name| name != "*").for_each(|name| add(name, false));
+            for (place, import) in (0..).zip(&links.imports) {
+                let (source, alias) = (links.word(import.module), links.word(import.alias));
+                if import.name.is_some_and(|name| links.word(name) == "*") && imported.contains("*") {
+                    for target in resolver.import(file, place) {
+                        let Target::Module(source) = target else { continue };
+                        self.public_names(resolver, source, seen)
+                            .into_iter()
+                            .for_each(|(name, promised)| add(name, promised && is_package));
+                    }
+                } else if is_package && imported.contains(alias) {
+                    let own = self.sources.folder(file).rsplit('/').next().unwrap_or_default();
+                    let package = self.public_name(file).unwrap_or_else(|| own.to_owned());
+                    add(
+                        alias,
+                        source.starts_with('.')
+                            || source
+                                .strip_prefix(&package)
+                                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
+                    );
+                }
+            }
+        }
+        names
+    }
+}
