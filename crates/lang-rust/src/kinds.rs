@@ -175,7 +175,7 @@ kinds! {
     /// An `async` or `gen` block.
     COROUTINE = PLAIN.flow(Flow::Function),
     TRY_BLOCK,
-    /// A statement with no `;` whose value may be its block's.
+    /// A statement with no `;` to discard its value.
     TAIL,
     /// The type, the value, then the pattern. The bits say which are there.
     LET,

@@ -66,7 +66,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Lowers statements with no node for their `;`. An expression that gives its value is a `TAIL`.
+    /// Lowers statements with no node for their `;`. An expression whose value is not discarded is a `TAIL`.
     /// With `lenient`, so is a last statement that has no value to give, as rustfmt adds and drops its `;`.
     pub(super) fn statements(&mut self, list: Id, lenient: bool) {
         self.context.owner = Owner::Block;
@@ -84,11 +84,11 @@ impl Lowering<'_> {
             };
             while self.take(&mut list, SEMICOLON).is_some() {}
             let is_last = self.peek(&list) == R_CURLY;
-            let is_tail = if is_last {
-                !terminated || (lenient && self.has_no_value(expression))
+            // Without its `;`, a `match` or a block that is not the last must still have the type `()`.
+            let is_tail = if terminated {
+                is_last && lenient && self.has_no_value(expression)
             } else {
-                // What follows may be configured out.
-                !terminated && self.starts_with_attribute(list.next) && !self.has_no_value(expression)
+                is_last || !self.is_plainly_unit(expression)
             };
             if is_tail {
                 self.lower_under(expression, k::TAIL);
@@ -98,9 +98,29 @@ impl Lowering<'_> {
         }
     }
 
-    fn starts_with_attribute(&self, statement: Id) -> bool {
-        let mut kinds = (self.syntax.get(statement).first..).map(|at| self.tokens.kind(at));
-        kinds.find(|&kind| kind != COMMENT) == Some(POUND)
+    /// Whether the syntax alone shows that an expression has no value for a `;` to discard.
+    fn is_plainly_unit(&self, expression: Id) -> bool {
+        let syntax = &*self.syntax;
+        let last_of = |id| syntax.children(id).filter(|&part| !matches!(syntax.kind(part), R_CURLY | COMMA)).last();
+        let ends_in_unit = |id| last_of(id).is_some_and(|last| self.is_plainly_unit(last));
+        match syntax.kind(expression) {
+            L_CURLY | SEMICOLON | LET_STMT => true,
+            IF_EXPR if syntax.child(expression, ELSE_KW).is_none() => true,
+            IF_EXPR => {
+                let then = syntax.children(expression).take_while(|&part| syntax.kind(part) != ELSE_KW).last();
+                then.is_some_and(|block| self.is_plainly_unit(block)) && ends_in_unit(expression)
+            }
+            MATCH_ARM_LIST => {
+                syntax.children(expression).filter(|&arm| syntax.kind(arm) == MATCH_ARM).all(ends_in_unit)
+            }
+            BLOCK_EXPR => matches!(syntax.kind(expression + 1), STMT_LIST | UNSAFE_KW) && ends_in_unit(expression),
+            // The last statement may be configured out, and leave the value to the one before it.
+            STMT_LIST if last_of(expression).is_some_and(|last| self.tokens.kind(syntax.get(last).first) == POUND) => {
+                false
+            }
+            STMT_LIST | MATCH_EXPR | EXPR_STMT => ends_in_unit(expression),
+            _ => self.has_no_value(expression),
+        }
     }
 
     fn has_no_value(&self, expression: Id) -> bool {

@@ -57,6 +57,9 @@ impl Feed<'_> {
             if unnamed.pop_if(|start| *start <= at) == Some(at) {
                 self.supply(&[UNDERSCORE, COLON], at);
             }
+            if old && starts_bare_object(tokens, at) {
+                self.supply(&[DYN_KW], at);
+            }
             let token = tokens.get(at);
             match token.kind {
                 IDENT => self.identifier(at),
@@ -156,6 +159,15 @@ fn attribute(tokens: Tokens, at: u32) -> Option<(bool, u32)> {
         }
         _ => None,
     }
+}
+
+/// Whether this is the `(` of `Box<(A) + B>`, which the parser reads only after a `dyn`. After any other name
+/// it could be a comparison.
+fn starts_bare_object(tokens: Tokens, at: u32) -> bool {
+    tokens.kind(at) == L_PAREN
+        && at >= 2
+        && (tokens.kind(at - 1), tokens.kind(tokens.after(at))) == (L_ANGLE, PLUS)
+        && matches!(tokens.spelling(at - 2), "Box" | "Rc" | "Arc")
 }
 
 /// Where each parameter starts that is only a type, last first. Edition 2015 allows that in traits.
