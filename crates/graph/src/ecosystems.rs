@@ -6,6 +6,7 @@
 mod go;
 mod javascript;
 mod python;
+mod rust;
 
 use canontra_engine::Dialect;
 
@@ -17,6 +18,7 @@ pub(crate) fn describe(dialect: Dialect, extraction: &mut Extraction) {
     match dialect.language() {
         "python" => python::describe(extraction),
         "go" => go::describe(extraction),
+        "rust" => rust::describe(extraction),
         "javascript" | "typescript" => javascript::describe(extraction),
         _ => {}
     }
@@ -36,6 +38,7 @@ pub(crate) fn of<'a>(sources: &'a Sources<'a>, only: Option<&str>) -> Vec<Part<'
     let parts = [
         part(&["python"], |sources, files| Box::new(python::Python::new(sources, files))),
         part(&["go"], |sources, files| Box::new(go::Go::new(sources, files))),
+        part(&["rust"], |sources, files| Box::new(rust::Rust::new(sources, files))),
         part(&["javascript", "typescript"], |sources, files| Box::new(javascript::JavaScript::new(sources, files))),
     ];
     parts.into_iter().flatten().collect()
