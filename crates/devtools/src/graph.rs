@@ -30,6 +30,17 @@ pub fn imports(graph: &Graph) -> String {
     format!("{}\n", serde_json::json!(edges(graph)))
 }
 
+pub fn crates(graph: &Graph) -> String {
+    let mut crates: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for file in graph.sources.ids() {
+        for &root in graph.roots(file) {
+            let files = std::iter::once(&file).chain(graph.embeds(file));
+            crates.entry(graph.sources.path(root)).or_default().extend(files.map(|&file| graph.sources.path(file)));
+        }
+    }
+    format!("{}\n", serde_json::json!(crates))
+}
+
 fn edges<'a>(graph: &Graph<'a>) -> BTreeMap<&'a str, Vec<&'a str>> {
     let units = |file: FileId| graph.loads(file).iter().map(|&loaded| graph.unit(loaded).1).collect();
     let parsed = graph.sources.ids().filter(|&file| graph.sources.is_parsed(file));

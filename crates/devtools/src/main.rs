@@ -28,6 +28,8 @@ enum Command {
     Graph { root: PathBuf },
     /// Print a tree's import edges as JSON: by file, the files or Go packages that it imports
     Imports { root: PathBuf },
+    /// Print a tree's Rust crates as JSON: by root, the files that each compiles or embeds
+    Crates { root: PathBuf },
     /// Parse every source file, and check its tree, graphs and SSA form
     Verify { paths: Vec<PathBuf> },
     /// Time `canontra repo` beside ast-grep, and the library on files of about 500 lines
@@ -42,6 +44,7 @@ fn main() -> Result {
         Command::Bindings { paths } => dump::bindings(&sources(&paths)?),
         Command::Graph { root } => graph::show(&root, graph::uses),
         Command::Imports { root } => graph::show(&root, graph::imports),
+        Command::Crates { root } => graph::show(&root, graph::crates),
         Command::Verify { paths } => verify::run(&sources(&paths)?),
         Command::Bench(options) => bench::run(&options),
     })?;

@@ -83,6 +83,11 @@ pub(crate) trait Ecosystem<'a>: Sync {
         Vec::new()
     }
 
+    /// The root files of the targets that compile a file, where a language has such roots.
+    fn roots(&self, _file: FileId) -> Vec<FileId> {
+        Vec::new()
+    }
+
     /// The files whose bytes a file embeds.
     fn embeds(&self, _file: FileId) -> Vec<FileId> {
         Vec::new()

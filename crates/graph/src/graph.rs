@@ -50,6 +50,7 @@ struct Resolved<'a> {
     unit: Option<(FileId, &'a str)>,
     loads: Vec<FileId>,
     embeds: Vec<FileId>,
+    roots: Vec<FileId>,
     /// By path: where its uses end.
     ends: Vec<u32>,
     uses: Vec<Use>,
@@ -106,6 +107,11 @@ impl<'a> Graph<'a> {
     /// The files whose bytes a file embeds.
     pub fn embeds(&self, file: FileId) -> &[FileId] {
         &self.files[file as usize].embeds
+    }
+
+    /// The root files of the Rust crates that compile a file.
+    pub fn roots(&self, file: FileId) -> &[FileId] {
+        &self.files[file as usize].roots
     }
 
     /// The first file and the name of what a file is imported as: its package in Go, and else itself.
@@ -204,8 +210,8 @@ fn resolve_file<'a>(ecosystem: &dyn Ecosystem<'a>, resolver: &mut Resolver<'a, '
     loads.retain(|&other| other != file);
     loads.sort_unstable();
     loads.dedup();
-    let mut resolved =
-        Resolved { unit: ecosystem.unit(file), loads, embeds: ecosystem.embeds(file), ..Resolved::default() };
+    let (embeds, roots) = (ecosystem.embeds(file), ecosystem.roots(file));
+    let mut resolved = Resolved { unit: ecosystem.unit(file), loads, embeds, roots, ..Resolved::default() };
 
     // Most modules are only the prefix of a path, and a package may have hundreds of parts.
     let links = resolver.sources.links(file);

@@ -159,6 +159,10 @@ impl<'a> Ecosystem<'a> for Rust<'a> {
         self.implementations(resolver, file)
     }
 
+    fn roots(&self, file: FileId) -> Vec<FileId> {
+        self.modules.file(file).crates.iter().map(|&index| self.cargo.crates[index].root).collect()
+    }
+
     fn embeds(&self, file: FileId) -> Vec<FileId> {
         self.sources.links(file).facts(facts::EMBED).flat_map(|(_, pattern)| self.included(file, pattern)).collect()
     }

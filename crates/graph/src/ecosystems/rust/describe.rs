@@ -248,6 +248,10 @@ impl<'a> Reader<'_, 'a> {
         if self.file.owner(node) == module {
             let name = alias.map_or_else(|| format!("{written}::*"), str::to_owned);
             self.visibility(module, &name, tree.bits(item), Attributes::of(tree, item).is_conditional);
+        } else {
+            // The body of a macro that is called here may be all that names it.
+            let import = self.file.path(Path::Import(index as u32));
+            self.file.mention(node, import);
         }
     }
 

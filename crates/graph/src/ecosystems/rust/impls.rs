@@ -106,6 +106,8 @@ impl<'a> Rust<'a> {
                 candidates.extend(resolver.import(file, index).into_iter().filter_map(as_node));
             }
         }
+        candidates.sort_unstable();
+        candidates.dedup();
         let mut traits = Targets::new();
         for node in candidates {
             let links = self.sources.links(node.file);
@@ -118,7 +120,12 @@ impl<'a> Rust<'a> {
                 }
                 _ => continue,
             };
-            traits.push(if is_open { Target::Within(node) } else { Target::Symbol(node) });
+            let scope = Scope::Symbol(node.symbol);
+            if is_open {
+                traits.push(Target::Within(node));
+            } else if links.definitions.binary_search_by_key(&scope, |definition| definition.scope).is_ok() {
+                traits.push(Target::Symbol(node));
+            }
         }
         traits
     }

@@ -115,7 +115,7 @@ impl<'a> Rust<'a> {
             found.retain(is_in_scope);
         }
         let mut targets: Targets = found.into_iter().map(Target::Symbol).collect();
-        for root in self.roots(file).filter(|_| name != ANY) {
+        for root in self.root_modules(file).filter(|_| name != ANY) {
             for &alias in &self.names[&self.modules[root].scope.file].extern_crates {
                 let crates = resolver.defined(self.modules[root].scope.file, Scope::Symbol(FILE), alias);
                 for library in crates.into_iter().filter_map(as_module) {

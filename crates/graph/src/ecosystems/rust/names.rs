@@ -50,6 +50,10 @@ impl<'a> FileNames<'a> {
                 names.generators.entry(links.module_of(symbol)).or_default().push((symbol, value));
             }
         }
+        for facts in names.by_symbol.values_mut() {
+            facts.sort_unstable();
+            facts.dedup();
+        }
         for (index, import) in (0..).zip(&links.imports) {
             let module = links.module_of(import.symbol);
             match import.name.map(|name| links.word(name)) {
@@ -195,13 +199,13 @@ impl<'a> Rust<'a> {
         match name {
             "self" => Some(smallvec![as_target(module)]),
             "super" => Some(self.modules[module].parents.iter().copied().map(as_target).collect()),
-            "crate" | "$crate" => Some(self.roots(self.modules[module].scope.file).map(as_target).collect()),
+            "crate" | "$crate" => Some(self.root_modules(self.modules[module].scope.file).map(as_target).collect()),
             _ => None,
         }
     }
 
     /// The root module of each crate that compiles a file.
-    pub(super) fn roots(&self, file: FileId) -> impl Iterator<Item = ModuleIndex> {
+    pub(super) fn root_modules(&self, file: FileId) -> impl Iterator<Item = ModuleIndex> {
         self.modules.file(file).crates.iter().map(|&index| self.root(index))
     }
 
@@ -219,7 +223,7 @@ impl<'a> Rust<'a> {
     ) -> Targets {
         let mut targets = self.extern_crates(resolver, file, name, except);
         if targets.is_empty() || self.packages(file).any(|package| package.is_edition_2015) {
-            for root in self.roots(file) {
+            for root in self.root_modules(file) {
                 targets.extend(self.own(resolver, root, name, except));
                 if targets.is_empty() {
                     targets = self.globbed(resolver, root, View::Inside, name, except);
@@ -238,7 +242,7 @@ impl<'a> Rust<'a> {
         except: Option<&Import>,
     ) -> Targets {
         let mut targets = Targets::new();
-        for root in self.roots(file) {
+        for root in self.root_modules(file) {
             if self.names[&self.modules[root].scope.file].extern_crates.contains(&name) {
                 targets.extend(self.own(resolver, root, name, except));
             }
