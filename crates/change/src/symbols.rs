@@ -33,6 +33,10 @@ pub(crate) fn compare(views: &[[Option<View>; 2]]) -> Changes {
             let old = matching.partner(new);
             let signature = |at: At| (at.file, &matching.symbol(at).name, matching.symbol(at).tiers.declaration);
             touch_signatures |= old.map(signature) != Some(signature(new));
+            // The body of a Python constructor declares attributes.
+            let symbol = matching.symbol(new);
+            touch_signatures |=
+                symbol.own_name() == "__init__" && old.is_some_and(|old| matching.symbol(old).digest != symbol.digest);
             changes.extend(old.map_or_else(|| gone_or_new(&matching, new), |old| kept(&matching, old, new)));
         }
         // The tiers say that something differs, so the report must too.

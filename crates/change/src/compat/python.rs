@@ -97,8 +97,12 @@ fn attribute<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>], 
             None => signatures::returns(one),
         })
     };
-    // Clients may take an alias as well as give it, and so with a field that they can set.
-    let variance = if is_alias(old) || can_be_set(olds) { Variance::Invariant } else { Variance::Covariant };
+    // Where an alias is a result, that function is compared too.
+    let variance = match (is_alias(old), can_be_set(olds)) {
+        (true, _) => Variance::Contravariant,
+        (_, true) => Variance::Invariant,
+        _ => Variance::Covariant,
+    };
     if let Some((before, after)) = written(olds).zip(written(news)) {
         types.compare(check, &kinds::TYPE_CHANGED, "has type", variance, before, after);
     }

@@ -64,6 +64,13 @@ impl<'s> Side<'s> {
             .collect()
     }
 
+    /// The declarations of the symbols with one qualified name, in any file.
+    pub fn named(&'s self, name: &str) -> impl Iterator<Item = Definition<'s>> {
+        let found =
+            self.graph.nodes().filter(move |node| self.graph.sources.links(node.file).name(node.symbol) == name);
+        found.filter_map(|node| self.definition(node))
+    }
+
     /// A symbol's declaration.
     pub fn definition(&'s self, symbol: Node) -> Option<Definition<'s>> {
         let file = self.file(symbol.file)?;
@@ -131,6 +138,12 @@ impl<'s> Definition<'s> {
     /// Its source, for a message.
     pub fn quote(&self) -> String {
         self.file.quote(self.node)
+    }
+
+    /// Its source and the source that it replaces, for a message.
+    pub fn in_place_of(&self, old: &Definition) -> String {
+        let (is, was) = (self.quote(), old.quote());
+        if is == was { format!("{is}, which means something else now") } else { format!("{is}, which was {was}") }
     }
 
     /// The innermost symbol round it.

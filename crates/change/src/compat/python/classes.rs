@@ -77,17 +77,17 @@ impl<'s> Class<'s> {
         self.line[1..].iter().map(Definition::text).chain(self.foreign.iter().copied())
     }
 
+    fn has_foreign_base(&self) -> bool {
+        self.foreign.iter().any(|base| !MARKERS.contains(base))
+    }
+
     fn derives(&self, names: &[&str]) -> bool {
         self.foreign.iter().any(|base| names.contains(base))
     }
 
     /// Whether a method assigns `self.name`.
     fn sets(&self, name: &str) -> bool {
-        self.line.iter().flat_map(|class| class.tree().subtree(class.node).map(|node| class.at(node))).any(|node| {
-            let is_target =
-                || matches!(node.tree().kind(node.tree().parent(node.node)), ASSIGN | ANNOTATED_ASSIGN | TUPLE);
-            node.kind() == ATTRIBUTE && node.text() == name && node.at(node.node.next()).text() == "self" && is_target()
-        })
+        self.line.iter().flat_map(|&class| assigned_attributes(class)).any(|attribute| attribute.text() == name)
     }
 
     /// The parameters of calling it. `None` if a base from outside decides.
@@ -112,7 +112,7 @@ impl<'s> Class<'s> {
                 return Some(all);
             }
         }
-        (self.foreign.iter().all(|base| MARKERS.contains(base)) && !self.members.contains_key("__new__")).then(Vec::new)
+        (!self.has_foreign_base() && !self.members.contains_key("__new__")).then(Vec::new)
     }
 
     fn is_frozen(&self) -> bool {
@@ -121,6 +121,22 @@ impl<'s> Class<'s> {
         };
         record_decorator(self.line[0]).is_some_and(frozen) || self.derives(&["NamedTuple"])
     }
+}
+
+/// Each `self.name` that the code under a node assigns.
+fn assigned_attributes(root: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
+    let tree = root.tree();
+    tree.subtree(root.node).map(move |node| root.at(node)).filter(move |attribute| {
+        let (node, parent) = (attribute.node, tree.parent(attribute.node));
+        let is_target = match tree.kind(parent) {
+            ASSIGN => node != parent.next(),
+            TUPLE => tree.kind(tree.parent(parent)) == ASSIGN && parent != tree.parent(parent).next(),
+            kind => {
+                kind == ANNOTATED_ASSIGN && tree.end(node) < tree.end(parent) && tree.kind(tree.end(node)) == ANNOTATION
+            }
+        };
+        attribute.kind() == ATTRIBUTE && is_target && attribute.at(node.next()).text() == "self"
+    })
 }
 
 fn record_decorator(class: Definition<'_>) -> Option<Definition<'_>> {
@@ -237,6 +253,14 @@ fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>,
             check.report(&kinds::VALUE_CHANGED, &news[0], format!("is {}, and was {}", is.quote(), was.quote()));
         }
     }
+    let initializers = before.members.get("__init__").into_iter().flatten();
+    for attribute in initializers.flat_map(|&initializer| assigned_attributes(initializer)) {
+        let name = attribute.text();
+        let is_elsewhere = before.members.contains_key(name) || after.members.contains_key(name) || after.sets(name);
+        if !name.starts_with('_') && !is_elsewhere && !after.has_foreign_base() {
+            check.member(name).report(&kinds::MEMBER_REMOVED, &attribute, "is no longer set");
+        }
+    }
     let is_protocol = bases(after.line[0]).any(|base| last_name(base) == "Protocol");
     for (&name, news) in after.members.iter().filter(|(name, _)| !before.members.contains_key(*name)) {
         let check = &mut check.member(name);
@@ -253,5 +277,5 @@ fn overrides(method: Definition, class: &Class) -> bool {
     let calls_super = method.tree().subtree(method.node).map(|node| method.at(node)).any(|node| {
         node.kind() == ATTRIBUTE && node.text() == method.text() && last_name(node.at(node.node.next())) == "super"
     });
-    (calls_super || has_decorator(method, "override")) && class.foreign.iter().any(|base| !MARKERS.contains(base))
+    (calls_super || has_decorator(method, "override")) && class.has_foreign_base()
 }

@@ -103,8 +103,21 @@ impl<'s> Types<'s> {
         new: Definition<'s>,
     ) {
         let (before, after) = (self.read(old, 0), self.read(new, 0));
-        let (is_narrower, is_wider) = (self.fits(&after, &before), self.fits(&before, &after));
-        let message = format!("{phrase} {}, which was {}", new.quote(), old.quote());
+        // A class that only the old type names may have gained the base that the new one names.
+        for member in before
+            .members()
+            .iter()
+            .filter(|member| before != after && self.classes.borrow().contains_key(head(member).0))
+        {
+            new.side.named(head(member).0).filter(|found| found.kind() == CLASS).for_each(|class| self.learn(class));
+        }
+        let accepted = match head(&after) {
+            ("TypeVar", [bound]) if variance == Variance::Contravariant => bound,
+            _ => &after,
+        };
+        let is_narrower = self.fits(&after, &before) || (variance == Variance::Covariant && head(&after).0 == "Any");
+        let is_wider = self.fits(&before, &after) || self.fits(&before, accepted);
+        let message = format!("{phrase} {}", new.in_place_of(&old));
         match (is_narrower, is_wider, variance) {
             (true, true, _) => {}
             (true, _, Variance::Covariant) | (_, true, Variance::Contravariant) => {
@@ -130,6 +143,9 @@ impl<'s> Types<'s> {
                     read(*arguments.first()?)
                 }
                 "Literal" => Type::union(arguments.into_iter().map(Type::of)),
+                _ if arguments.iter().all(|&argument| last_name(argument) == "Any") && last_name(base) != "tuple" => {
+                    read(base)
+                }
                 _ => applied(read(base), arguments.into_iter().map(read)),
             });
         }
@@ -139,11 +155,7 @@ impl<'s> Types<'s> {
             return Some(Type::Named(standard_name(&name)));
         };
         if target.kind() == CLASS {
-            self.classes
-                .borrow_mut()
-                .entry(target.text().to_owned())
-                .or_default()
-                .extend(Class::of(target).ancestors());
+            self.learn(target);
             return None;
         }
         let value = Variable::of(target)?.value.filter(|_| depth < MOST_DEPTH)?;
@@ -159,6 +171,10 @@ impl<'s> Types<'s> {
             (BINARY, _) => Some(Type::union(value.children().map(|term| self.read(term, depth + 1)))),
             _ => Some(self.read(value, depth + 4)),
         }
+    }
+
+    fn learn(&self, class: Definition<'s>) {
+        self.classes.borrow_mut().entry(class.text().to_owned()).or_default().extend(Class::of(class).ancestors());
     }
 
     /// Whether a value of one type may stand wherever another is wanted.
