@@ -107,6 +107,7 @@ pub(crate) fn each_function(tree: &Tree, outline: &Outline, bindings: &Bindings,
     let mut functions = outline.functions.clone();
     functions.sort_by_key(|&(node, _)| (node != Node::ROOT, tree.span(node).start));
     let mut graphs = Graphs::default();
+    graphs.build.notes_runs = true;
     for function in functions {
         visit(graphs.of(tree, outline, bindings, function));
     }

@@ -128,7 +128,7 @@ fn function(check: &mut Check, old: Definition, new: Definition) {
         for ((was, is), place) in
             before.into_iter().zip(after).zip(1..).filter(|((was, is), _)| read(*was) != read(*is))
         {
-            check.report(changed, &is, format!("has {} for {noun} {place}, which was {}", is.quote(), was.quote()));
+            check.report(changed, &is, format!("has as {noun} {place} {}", is.in_place_of(&was)));
         }
     }
 }
@@ -206,11 +206,7 @@ fn named_type(check: &mut Check, old: Definition, new: Definition) {
         },
         _ if old.bits() == new.bits() && read(before) == read(after) => {}
         _ => {
-            return check.report(
-                &kinds::TYPE_CHANGED,
-                &new,
-                format!("is {}, which was {}", after.quote(), before.quote()),
-            );
+            return check.report(&kinds::TYPE_CHANGED, &new, format!("is {}", after.in_place_of(&before)));
         }
     }
     let (before, after) = (Members::of(old), Members::of(new));
@@ -246,7 +242,7 @@ fn member(check: &mut Check, was: &Member, is: &Member) {
     match (was.node.children().next().filter(|_| is_field(was)), is.node.children().next().filter(|_| is_field(is))) {
         (Some(before), Some(after)) if read(before) == read(after) => {}
         (Some(before), Some(after)) => {
-            check.report(&kinds::TYPE_CHANGED, &is.node, format!("is {}, which was {}", after.quote(), before.quote()))
+            check.report(&kinds::TYPE_CHANGED, &is.node, format!("is {}", after.in_place_of(&before)))
         }
         (None, None) => function(check, was.node, is.node),
         _ => check.report(&kinds::KIND_CHANGED, &is.node, "changed between a field and a method"),

@@ -92,7 +92,7 @@ fn attribute<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>], 
     let is_alias = |one: Definition| matches!(one.kind(), TYPE_ALIAS | TYPE_STATEMENT);
     let written = |all: &[Definition<'s>]| {
         all.iter().find_map(|&one| match Variable::of(one) {
-            Some(variable) if is_alias(old) || is_alias(new) => variable.value,
+            Some(variable) if is_alias(old) || is_alias(new) => variable.value.filter(|value| value.kind() != CALL),
             Some(variable) => variable.annotation,
             None => signatures::returns(one),
         })

@@ -20,17 +20,29 @@ pub(super) struct Buffers {
     raw: Raw,
     frames: Vec<Frame>,
     run_outside: Vec<Node>,
+    /// Whether to add `Action::Run` events.
+    pub notes_runs: bool,
 }
 
 pub(super) fn build<'a>(tree: &Tree, bindings: &Bindings, function: Node, buffers: &'a mut Buffers) -> &'a mut Raw {
-    let Buffers { raw, frames, run_outside } = buffers;
+    let Buffers { raw, frames, run_outside, notes_runs } = buffers;
     raw.restart();
     run_outside.clear();
     if function != Node::ROOT {
         run_outside.extend(outer_parts(tree, function));
     }
     let labels = HashMap::new();
-    let mut walk = Walk { tree, bindings, raw, frames, run_outside, labels, chain_end: None, next_case: None };
+    let mut walk = Walk {
+        tree,
+        bindings,
+        raw,
+        frames,
+        run_outside,
+        notes_runs: *notes_runs,
+        labels,
+        chain_end: None,
+        next_case: None,
+    };
     walk.children(function);
     raw.edge(EXIT, EdgeKind::Return);
     raw
@@ -63,6 +75,7 @@ struct Walk<'a> {
     frames: &'a mut Vec<Frame>,
     /// This function's `outer_parts`, in order.
     run_outside: &'a [Node],
+    notes_runs: bool,
     /// The block that each label starts.
     labels: HashMap<BindingId, BlockId>,
     chain_end: Option<BlockId>,
@@ -82,6 +95,9 @@ impl Walk<'_> {
         let tree = self.tree;
         while node < end {
             let role = tree.role(node);
+            if self.notes_runs && tree.end(node) == node.next() {
+                self.raw.event(Event { node, action: Action::Run });
+            }
             if tree.has(node, Marks::OUTER) && self.run_outside.binary_search(&node).is_ok() {
                 node = tree.end(node);
             } else if role.flow == Flow::Plain {

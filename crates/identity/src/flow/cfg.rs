@@ -66,6 +66,8 @@ pub enum Action {
     Store(BindingId),
     /// The node's value decides which edge is taken.
     Test,
+    /// A node with no children runs. It is noted only for drawings, so that a block can show its lines.
+    Run,
 }
 
 /// Something that happens in a block.

@@ -56,6 +56,7 @@ impl Function<'_> {
                     Action::Use(_) => format!("{} → {parent}", value_name(ssa.values[place as usize])),
                     Action::Store(_) => format!("[{name}] ← {parent}"),
                     Action::Load(_) => format!("[{name}] → {parent}"),
+                    Action::Run => continue,
                     Action::Test => {
                         let span = tree.span(event.node);
                         let source = text.get(span.start as usize..span.end as usize).unwrap_or_default();
@@ -65,6 +66,11 @@ impl Function<'_> {
             }
         }
         blocks
+    }
+
+    /// The nodes with no children that a block runs.
+    pub fn nodes_of(&self, block: BlockId) -> impl Iterator<Item = Node> {
+        self.cfg.events_of(block).iter().filter(|event| event.action == Action::Run).map(|event| event.node)
     }
 
     /// A name for each definition and phi: its variable's, numbered in block order.

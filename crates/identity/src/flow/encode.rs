@@ -82,7 +82,7 @@ impl Writer {
                 Action::Use(_) => (2, number(value)),
                 Action::Store(cell) => (3, cells.number(cell)),
                 Action::Load(cell) => (4, cells.number(cell)),
-                Action::Test => continue,
+                Action::Test | Action::Run => continue,
             };
             // The consumer of a use, or the producer of a definition, is the name's parent.
             out.bytes.extend_from_slice(&[tag, tree.kind(tree.parent(event.node)).0]);
