@@ -157,10 +157,11 @@ impl Cache {
         self.loaded.get().map(|loaded| loaded.contents.health).unwrap_or_default()
     }
 
-    /// Writes the file again, if anything was added.
+    /// Writes the file again, if anything was added or it was found damaged.
     pub(crate) fn save(&mut self) -> io::Result<()> {
         let has_news = self.added.get_mut().is_ok_and(|added| !added.is_empty());
-        let result = if has_news { self.write(MOST_AGE) } else { Ok(()) };
+        let is_damaged = self.loaded.get().is_some_and(|loaded| loaded.contents.health.damaged > 0);
+        let result = if has_news || is_damaged { self.write(MOST_AGE) } else { Ok(()) };
         self.now.take();
         result
     }

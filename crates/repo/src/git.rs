@@ -1,13 +1,16 @@
 //! The user's own `git`, through plumbing commands only.
 
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+mod objects;
+mod process;
+
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::Mutex;
+use std::process::{Command, Stdio};
 
 use bstr::ByteSlice;
 
-use crate::{Error, Result};
+use crate::{Error, Result, disk};
+pub(crate) use objects::Objects;
 
 /// What a hook or a parent git sets for the repository that it runs in.
 const LOCATING_VARIABLES: [&str; 7] = [
@@ -68,22 +71,25 @@ impl Git {
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").env("GIT_OPTIONAL_LOCKS", "0");
         command.current_dir(&self.folder).stdin(Stdio::null());
         // A hook's variables hold only for its own repository, and its paths start at the top of that.
-        if self.work_tree.is_some() {
+        if let Some(top) = &self.work_tree {
             for name in LOCATING_VARIABLES {
                 let Some(value) = std::env::var_os(name) else { continue };
                 let is_ours = std::env::current_dir().ok().and_then(|here| work_tree_of(&here)) == self.work_tree;
-                match self.work_tree.as_ref().filter(|_| is_ours && name == "GIT_INDEX_FILE") {
-                    Some(top) => command.env(name, top.join(value)),
-                    None => command.env_remove(name),
-                };
+                if is_ours && name == "GIT_INDEX_FILE" {
+                    command.env(name, top.join(value));
+                } else {
+                    command.env_remove(name);
+                }
             }
+            // `core.worktree` could lead git to list a folder outside the root, and so to hide new files in it.
+            command.env("GIT_WORK_TREE", top).env("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
         }
         command
     }
 
     /// What a command prints. `None` if git is not installed.
     fn output(&self, arguments: &[&str]) -> Result<Option<Vec<u8>>> {
-        match self.command(arguments).output() {
+        match process::output(self.command(arguments), b"", self.work_tree())? {
             Ok(output) if output.status.success() => Ok(Some(output.stdout)),
             Ok(output) => Err(Error::Git(output.stderr.trim().to_str_lossy().replace('\n', " "))),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -99,6 +105,16 @@ impl Git {
     /// What is tracked, and what is untracked and not ignored, for [`index_rows`]. `None` with no git.
     pub fn work_tree_files(&self) -> Result<Option<Vec<u8>>> {
         self.output(&["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"])
+    }
+
+    /// Those of some paths that git's rules ignore.
+    pub fn ignored(&self, paths: &[Vec<u8>]) -> Result<Vec<Vec<u8>>> {
+        // Without the `./`, a name that starts with a colon would be read as a pathspec.
+        let input: Vec<u8> = paths.iter().flat_map(|path| [b"./", &path[..], b"\0"].concat()).collect();
+        let command = self.command(&["check-ignore", "--no-index", "-z", "--stdin"]);
+        let output =
+            process::output(command, &input, self.work_tree())?.map(|output| output.stdout).unwrap_or_default();
+        Ok(output.split_str("\0").filter_map(|path| Some(path.strip_prefix(b"./")?.to_vec())).collect())
     }
 
     /// The index, for [`index_rows`].
@@ -139,9 +155,16 @@ impl Git {
     }
 }
 
-/// The nearest folder, this one included, that has a `.git`.
+/// The nearest folder, this one included, that has a `.git`. A submodule or a linked work tree that was
+/// copied away from its repository is a plain folder.
 fn work_tree_of(folder: &Path) -> Option<PathBuf> {
-    folder.ancestors().find(|top| top.join(".git/HEAD").is_file() || top.join(".git").is_file()).map(Path::to_owned)
+    let has_repository = |top: &Path| top.join(".git/HEAD").is_file();
+    let top = folder.ancestors().find(|top| has_repository(top) || top.join(".git").is_file())?;
+    let points_to_repository = || {
+        let pointer = disk::read(&top.join(".git").canonicalize().ok()?, 1 << 16).ok()?;
+        Some(top.join(pointer.strip_prefix(b"gitdir:")?.trim().to_path_lossy()).join("HEAD").is_file())
+    };
+    (has_repository(top) || points_to_repository()?).then(|| top.to_owned())
 }
 
 /// Reads `H 100644 id 0\tpath` and `? path`.
@@ -166,66 +189,6 @@ fn stored_row(row: &[u8], id_column: usize) -> Option<Row<'_>> {
         b"16" => Mode::Submodule,
         _ => Mode::File,
     };
-    Some(Row { path: &path[1..], stored: Some((mode, id)), is_sparse: false })
-}
-
-/// A repository's objects, through one `git cat-file` that starts when it is first needed.
-#[derive(Debug)]
-pub(crate) struct Objects {
-    git: Git,
-    process: Mutex<Option<(Child, BufReader<ChildStdout>)>>,
-}
-
-impl Objects {
-    pub fn new(git: Git) -> Objects {
-        Objects { git, process: Mutex::new(None) }
-    }
-
-    /// Gives a blob's size and bytes to `take`. `None` if the repository lacks it, as a partial clone may.
-    pub fn blob<T>(&self, id: &str, take: impl FnOnce(u64, &mut dyn Read) -> io::Result<T>) -> Result<Option<T>> {
-        let mut process = self.process.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let result = (|| {
-            let (child, output) = match &mut *process {
-                Some(running) => running,
-                idle => idle.insert(self.start()?),
-            };
-            child.stdin.as_mut().ok_or(ErrorKind::BrokenPipe)?.write_all(format!("{id}\n").as_bytes())?;
-            let mut header = String::new();
-            output.read_line(&mut header)?;
-            let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse().ok()) else {
-                return Ok(None);
-            };
-            let mut content = output.take(size);
-            let value = take(size, &mut content)?;
-            io::copy(&mut content, &mut io::sink())?;
-            // The line end after the content is missing if git died on the way.
-            output.read_exact(&mut [0]).map(|()| Some(value))
-        })();
-        // git gives up at an object that it may not fetch, so it is started again for the next.
-        if !matches!(result, Ok(Some(_))) {
-            stop(&mut process);
-        }
-        result.map_err(|error: io::Error| Error::Git(format!("cannot read object {id}: {error}")))
-    }
-
-    fn start(&self) -> io::Result<(Child, BufReader<ChildStdout>)> {
-        let mut command = self.git.command(&["cat-file", "--batch"]);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let output = child.stdout.take().ok_or(ErrorKind::BrokenPipe)?;
-        Ok((child, BufReader::with_capacity(1 << 16, output)))
-    }
-}
-
-impl Drop for Objects {
-    fn drop(&mut self) {
-        stop(self.process.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner()));
-    }
-}
-
-fn stop(process: &mut Option<(Child, BufReader<ChildStdout>)>) {
-    if let Some((mut child, output)) = process.take() {
-        drop(output);
-        // Waiting closes its input, which ends it.
-        let _ = child.wait();
-    }
+    // Inside a submodule that is not checked out, git lists the folder itself.
+    Some(Row { path: &path[1..], stored: Some((mode, id)), is_sparse: false }).filter(|row| row.path != b"./")
 }

@@ -8,12 +8,14 @@ mod disk;
 mod error;
 mod git;
 mod listing;
+mod live;
 mod merkle;
 mod pair;
 mod read;
 mod settings;
 mod snapshot;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -21,7 +23,8 @@ use serde::{Deserialize, Serialize};
 use cache::{Cache, Key};
 pub use error::{Error, Result};
 use git::Git;
-pub use listing::{Listing, Version};
+pub use listing::{Listing, Version, composed};
+pub use live::{Change, LiveTree};
 pub use pair::Pair;
 pub use settings::Settings;
 pub use snapshot::{Content, File, Problem, Snapshot, TreeTiers};
@@ -63,6 +66,12 @@ impl Repo {
     /// The folder, as an absolute path with no link in it.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// A location inside the folder as a path from it, with `/`. [`composed`] gives the tree's name for that.
+    pub fn path_of(&self, location: &Path) -> Option<Vec<u8>> {
+        let parts: Vec<&[u8]> = location.strip_prefix(&self.root).ok()?.iter().map(OsStr::as_encoded_bytes).collect();
+        Some(parts.join(&b'/')).filter(|path| !path.is_empty())
     }
 
     /// The top of the git work tree that the folder is in.

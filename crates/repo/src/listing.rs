@@ -14,6 +14,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::disk::{self, Stat};
 use crate::git::{Git, Objects};
 use crate::{Error, Result, Settings, cache, settings};
+pub(crate) use work_tree::entry_at;
 
 /// The deepest that a file may lie below the root.
 const MOST_FOLDERS: usize = 64;
@@ -73,34 +74,50 @@ pub(crate) enum Origin {
 pub(crate) fn list(root: &Path, git: &Git, version: &Version, settings: Option<&Settings>) -> Result<Listing> {
     let mut entries = Vec::new();
     match version {
-        Version::WorkTree => work_tree::list(root, git, &mut entries)?,
         Version::Empty => {}
+        // The settings count even if they are ignored, and they say which folders need not be entered.
+        Version::WorkTree => entries.extend(entry_at(root, settings::FILE_NAME.as_bytes())?),
         Version::Index => stored::list_index(root, git, &mut entries)?,
         Version::Revision(revision) => stored::list_revision(root, git, revision, &mut entries)?,
     }
+    let settings = settings.cloned().map_or_else(|| own_settings(root, &entries), Ok)?;
+    if *version == Version::WorkTree {
+        work_tree::list(root, git, &settings, &mut entries)?;
+    }
     // Two names may be one in NFC. Both count.
-    entries.sort_by(|a, b| (&a.path, &a.stored_path).cmp(&(&b.path, &b.stored_path)));
-    entries.dedup_by(|a, b| (&a.path, &a.stored_path) == (&b.path, &b.stored_path));
-    let mut listing = Listing { settings: Settings::default(), root: root.to_owned(), entries };
-    listing.settings = settings.cloned().map_or_else(|| listing.own_settings(), Ok)?;
-    let Listing { settings, entries, .. } = &mut listing;
+    entries.sort_by(|a, b| a.order().cmp(&b.order()));
+    entries.dedup_by(|a, b| a.order() == b.order());
     entries.retain(|entry| !cache::owns(&entry.path) && !settings.excludes(&entry.path));
     entries.iter().try_for_each(|entry| check_depth(&entry.path))?;
-    Ok(listing)
+    Ok(Listing { settings, root: root.to_owned(), entries })
+}
+
+fn own_settings(root: &Path, entries: &[Entry]) -> Result<Settings> {
+    let Some(entry) = entries.iter().find(|entry| entry.path == settings::FILE_NAME.as_bytes()) else {
+        return Ok(Settings::default());
+    };
+    let is_odd = || Error::refused(&entry.path, "it must be a regular file of at most 50 MiB, and not a link");
+    Settings::parse(&entry.bytes(root)?.ok_or_else(is_odd)?)
+}
+
+/// The folders in which a new file would count, each with its `/`. The root is the empty path.
+pub(crate) fn folders(root: &Path, git: &Git, settings: &Settings) -> Result<Vec<Vec<u8>>> {
+    let mut folders = walk::walk(root, b"", settings)?.folders;
+    folders.retain(|folder| !folder.split_str("/").any(|name| name == cache::FOLDER.as_bytes()));
+    if git.work_tree().is_some() {
+        // git has rules that the walk does not see. If they cover the root, the user's naming it wins.
+        let ignored: foldhash::HashSet<_> = git.ignored(&folders)?.into_iter().collect();
+        if git.is_top() || !ignored.contains(&b""[..]) {
+            folders.retain(|folder| folder.is_empty() || !ignored.contains(folder));
+        }
+    }
+    Ok(folders)
 }
 
 impl Listing {
     /// The path of each file, in order.
     pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
         self.entries.iter().map(|entry| &entry.path[..])
-    }
-
-    fn own_settings(&self) -> Result<Settings> {
-        let Some(entry) = self.entries.iter().find(|entry| entry.path == settings::FILE_NAME.as_bytes()) else {
-            return Ok(Settings::default());
-        };
-        let bytes = entry.bytes(&self.root)?;
-        Settings::parse(&bytes.ok_or_else(|| Error::Settings("it must be a regular file, and not a link".to_owned()))?)
     }
 
     /// A digest that changes whenever a file that was settled does. `None` if the platform cannot tell.
@@ -125,11 +142,13 @@ impl Entry {
         if stored_path.is_ascii() {
             return Entry { path: stored_path, stored_path: None, origin };
         }
-        let composed = stored_path.utf8_chunks().flat_map(|chunk| {
-            chunk.valid().nfc().collect::<String>().into_bytes().into_iter().chain(chunk.invalid().iter().copied())
-        });
-        let path: Vec<u8> = composed.collect();
+        let path = composed(&stored_path);
         Entry { stored_path: (path != stored_path).then_some(stored_path), path, origin }
+    }
+
+    /// What a listing is sorted by.
+    pub fn order(&self) -> (&[u8], Option<&[u8]>) {
+        (&self.path, self.stored_path.as_deref())
     }
 
     pub fn stored_path(&self) -> &[u8] {
@@ -158,6 +177,12 @@ impl Entry {
             _ => Ok(None),
         }
     }
+}
+
+/// A path in NFC, as a tree has it.
+pub fn composed(path: &[u8]) -> Vec<u8> {
+    let chunks = path.utf8_chunks();
+    chunks.flat_map(|chunk| [chunk.valid().nfc().collect::<String>().as_bytes(), chunk.invalid()].concat()).collect()
 }
 
 /// git does not write such paths, but a forged index or tree can hold them.

@@ -120,7 +120,7 @@ impl Pair {
         let shared = read::read(listing, repo.and_then(Repo::cache), progress)?.files;
         for (snapshot, files) in [(&mut self.old, shared.clone()), (&mut self.new, shared)] {
             snapshot.files.extend(files);
-            snapshot.files.sort_by(|a, b| (a.path(), a.entry.stored_path()).cmp(&(b.path(), b.entry.stored_path())));
+            snapshot.files.sort_by(|a, b| a.entry.order().cmp(&b.entry.order()));
         }
         Ok(())
     }

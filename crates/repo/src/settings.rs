@@ -5,6 +5,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, Result};
 
@@ -41,6 +42,14 @@ impl Settings {
         self.exclude.matches(path) && path != FILE_NAME.as_bytes()
     }
 
+    /// Whether all that a folder could hold is excluded, so that it need not be entered.
+    pub(crate) fn excludes_folder(&self, folder: &[u8]) -> bool {
+        self.exclude.0.as_ref().is_some_and(|patterns| {
+            patterns.num_whitelists() == 0
+                && patterns.matched_path_or_any_parents(folder.to_path_lossy(), true).is_ignore()
+        })
+    }
+
     /// Whether a source file counts by its bytes, going by its path.
     pub fn is_data(&self, path: &[u8]) -> bool {
         path.rsplit(|&byte| byte == b'/').skip(1).any(|folder| DATA_FOLDERS.contains(&folder))
@@ -60,9 +69,10 @@ impl Patterns {
         let invalid = |error: ignore::Error| Error::Settings(error.to_string());
         let mut builder = GitignoreBuilder::new(Path::new(""));
         for line in lines {
-            builder
-                .add_line(None, line.strip_prefix("./").map_or(line.clone(), |rest| format!("/{rest}")).as_str())
-                .map_err(invalid)?;
+            // Paths are compared in NFC, and `./a` is what `.gitignore` spells `/a`.
+            let line: String = line.nfc().collect();
+            let line = line.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(&line);
+            builder.add_line(None, line).map_err(invalid)?;
         }
         Ok(Patterns(Some(builder.build().map_err(invalid)?)))
     }

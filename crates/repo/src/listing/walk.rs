@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{Entry, as_prefix, inside, work_tree};
 use crate::disk::{self, if_present};
-use crate::{Error, Result};
+use crate::{Error, Result, Settings};
 
 /// The ignore rules of one folder, and of those round it.
 struct Rules<'a> {
@@ -20,13 +20,24 @@ struct Rules<'a> {
     outer: Option<&'a Rules<'a>>,
 }
 
-/// `prefix` is the folder to list, with its `/`, or is empty.
-pub(super) fn list(root: &Path, prefix: &[u8], entries: &mut Vec<Entry>) -> Result<()> {
-    entries.extend(folder(root, prefix, None)?);
+/// What a walk met.
+pub(super) struct Walked {
+    entries: Vec<Entry>,
+    /// The folders that it entered, as prefixes.
+    pub folders: Vec<Vec<u8>>,
+}
+
+pub(super) fn list(root: &Path, prefix: &[u8], settings: &Settings, entries: &mut Vec<Entry>) -> Result<()> {
+    entries.extend(walk(root, prefix, settings)?.entries);
     Ok(())
 }
 
-fn folder(root: &Path, prefix: &[u8], outer: Option<&Rules>) -> Result<Vec<Entry>> {
+/// `prefix` is the folder to walk, with its `/`, or is empty.
+pub(super) fn walk(root: &Path, prefix: &[u8], settings: &Settings) -> Result<Walked> {
+    folder(root, prefix, settings, None)
+}
+
+fn folder(root: &Path, prefix: &[u8], settings: &Settings, outer: Option<&Rules>) -> Result<Walked> {
     let location = root.join(prefix.to_path_lossy());
     let children = if_present(location.read_dir().and_then(Iterator::collect)).map_err(Error::reading(&location))?;
     let children: Vec<std::fs::DirEntry> = children.unwrap_or_default();
@@ -41,15 +52,18 @@ fn folder(root: &Path, prefix: &[u8], outer: Option<&Rules>) -> Result<Vec<Entry
             continue;
         };
         let path = inside(prefix, child.file_name().as_encoded_bytes());
-        if metadata.is_dir() {
-            folders.push(as_prefix(&path)?);
-        } else {
+        if !metadata.is_dir() {
             entries.extend(work_tree::entry(root, path, &metadata)?);
+        } else if !settings.excludes_folder(&path) {
+            folders.push(as_prefix(&path)?);
         }
     }
-    let inner = folders.par_iter().map(|prefix| folder(root, prefix, rules)).collect::<Result<Vec<_>>>()?;
-    entries.extend(inner.into_iter().flatten());
-    Ok(entries)
+    let mut walked = Walked { entries, folders: vec![prefix.to_vec()] };
+    for inner in folders.par_iter().map(|prefix| folder(root, prefix, settings, rules)).collect::<Result<Vec<_>>>()? {
+        walked.entries.extend(inner.entries);
+        walked.folders.extend(inner.folders);
+    }
+    Ok(walked)
 }
 
 /// A rule that cannot be read ignores nothing, so no file is lost.

@@ -10,21 +10,20 @@ use rayon::prelude::*;
 use super::{Entry, Origin, as_prefix, check_path, inside, nested_git, stored, walk};
 use crate::disk::{Stat, if_present};
 use crate::git::{self, Git, Mode, Row};
-use crate::{Error, Result, settings};
+use crate::{Error, Result, Settings};
 
-pub(super) fn list(root: &Path, git: &Git, entries: &mut Vec<Entry>) -> Result<()> {
+pub(super) fn list(root: &Path, git: &Git, settings: &Settings, entries: &mut Vec<Entry>) -> Result<()> {
     let output = if git.work_tree().is_some() { git.work_tree_files()? } else { None };
     // A folder that git ignores as a whole was still named by the user.
-    match output.filter(|output| !output.is_empty() || git.is_top()) {
-        Some(output) => add_listed(root, git, b"", &output, entries)?,
-        None => walk::list(root, b"", entries)?,
+    match output.filter(|output| git.is_top() || git::index_rows(output).next().is_some()) {
+        Some(output) => add_listed(root, git, b"", &output, settings, entries),
+        None => walk::list(root, b"", settings, entries),
     }
-    // The settings count even if they are ignored.
-    let name = settings::FILE_NAME.as_bytes();
-    if let Some(metadata) = metadata(root, name)? {
-        entries.extend(entry(root, name.to_vec(), &metadata)?);
-    }
-    Ok(())
+}
+
+/// The file or link that is at a path now, whether or not it is ignored.
+pub(crate) fn entry_at(root: &Path, path: &[u8]) -> Result<Option<Entry>> {
+    Ok(if let Found::Entry(entry) = look(root, path.to_vec(), &mut Vec::new())? { Some(entry) } else { None })
 }
 
 /// What is on disk at a path that git listed.
@@ -34,7 +33,14 @@ enum Found {
     Nothing,
 }
 
-fn add_listed(root: &Path, git: &Git, prefix: &[u8], output: &[u8], entries: &mut Vec<Entry>) -> Result<()> {
+fn add_listed(
+    root: &Path,
+    git: &Git,
+    prefix: &[u8],
+    output: &[u8],
+    settings: &Settings,
+    entries: &mut Vec<Entry>,
+) -> Result<()> {
     // A repository inside this one that is no submodule is listed as `folder/`.
     let rows = git::index_rows(output).map(|row| Row { path: row.path.strip_suffix(b"/").unwrap_or(row.path), ..row });
     let rows: Vec<Row> = rows.collect();
@@ -50,9 +56,10 @@ fn add_listed(root: &Path, git: &Git, prefix: &[u8], output: &[u8], entries: &mu
         match found {
             Found::Entry(entry) => entries.push(entry),
             Found::Nothing if row.is_sparse => absent.push(row),
+            Found::Folder if settings.excludes_folder(&inside(prefix, row.path)) => {}
             Found::Folder if is_submodule || row.stored.is_none() => {
                 let (folder, before) = (inside(prefix, row.path), entries.len());
-                add_nested(root, &folder, entries)?;
+                add_nested(root, &folder, settings, entries)?;
                 absent.extend((is_submodule && entries.len() == before).then_some(row));
             }
             Found::Folder | Found::Nothing => {}
@@ -62,11 +69,11 @@ fn add_listed(root: &Path, git: &Git, prefix: &[u8], output: &[u8], entries: &mu
     stored::add_rows(root, git, prefix, absent.into_iter(), entries)
 }
 
-fn add_nested(root: &Path, folder: &[u8], entries: &mut Vec<Entry>) -> Result<()> {
+fn add_nested(root: &Path, folder: &[u8], settings: &Settings, entries: &mut Vec<Entry>) -> Result<()> {
     let prefix = as_prefix(folder)?;
     match nested_git(root, folder) {
-        Some(git) => add_listed(root, &git, &prefix, &git.work_tree_files()?.unwrap_or_default(), entries),
-        None => walk::list(root, &prefix, entries),
+        Some(git) => add_listed(root, &git, &prefix, &git.work_tree_files()?.unwrap_or_default(), settings, entries),
+        None => walk::list(root, &prefix, settings, entries),
     }
 }
 

@@ -1,0 +1,82 @@
+//! Reads blobs out of a repository.
+
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::process::{Child, ChildStdout, Stdio};
+use std::sync::{Mutex, OnceLock};
+
+use bstr::ByteSlice;
+use foldhash::HashSet;
+
+use super::Git;
+use crate::{Error, Result};
+
+/// A repository's objects, through one `git cat-file` that starts when it is first needed.
+#[derive(Debug)]
+pub(crate) struct Objects {
+    git: Git,
+    process: Mutex<Option<(Child, BufReader<ChildStdout>)>>,
+    /// The id of every object at hand, once one has been found missing.
+    present: OnceLock<HashSet<Vec<u8>>>,
+}
+
+impl Objects {
+    pub fn new(git: Git) -> Objects {
+        Objects { git, process: Mutex::new(None), present: OnceLock::new() }
+    }
+
+    /// Gives a blob's size and bytes to `take`. `None` if the repository lacks it, as a partial clone may.
+    pub fn blob<T>(&self, id: &str, take: impl FnOnce(u64, &mut dyn Read) -> io::Result<T>) -> Result<Option<T>> {
+        let mut process = self.process.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if self.present.get().is_some_and(|present| !present.contains(id.as_bytes())) {
+            return Ok(None);
+        }
+        let result = (|| {
+            let (child, output) = match &mut *process {
+                Some(running) => running,
+                idle => idle.insert(self.start()?),
+            };
+            child.stdin.as_mut().ok_or(ErrorKind::BrokenPipe)?.write_all(format!("{id}\n").as_bytes())?;
+            let mut header = String::new();
+            output.read_line(&mut header)?;
+            let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse().ok()) else {
+                return Ok(None);
+            };
+            let mut content = output.take(size);
+            let value = take(size, &mut content)?;
+            io::copy(&mut content, &mut io::sink())?;
+            // The line end after the content is missing if git died on the way.
+            output.read_exact(&mut [0]).map(|()| Some(value))
+        })();
+        // git gives up at an object that it may not fetch, so it is started again for the next.
+        if !matches!(result, Ok(Some(_))) {
+            stop(&mut process);
+        }
+        // A partial clone may lack thousands, and a new process for each would take minutes.
+        if matches!(result, Ok(None)) && self.present.get().is_none() {
+            let all = ["cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"];
+            let _ = self.present.set(self.git.required_output(&all)?.split_str("\n").map(<[u8]>::to_vec).collect());
+        }
+        result.map_err(|error: io::Error| Error::Git(format!("cannot read object {id}: {error}")))
+    }
+
+    fn start(&self) -> io::Result<(Child, BufReader<ChildStdout>)> {
+        let mut command = self.git.command(&["cat-file", "--batch"]);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let output = child.stdout.take().ok_or(ErrorKind::BrokenPipe)?;
+        Ok((child, BufReader::with_capacity(1 << 16, output)))
+    }
+}
+
+impl Drop for Objects {
+    fn drop(&mut self) {
+        stop(self.process.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner()));
+    }
+}
+
+fn stop(process: &mut Option<(Child, BufReader<ChildStdout>)>) {
+    if let Some((mut child, output)) = process.take() {
+        drop(output);
+        // Waiting closes its input, which ends it.
+        let _ = child.wait();
+    }
+}
