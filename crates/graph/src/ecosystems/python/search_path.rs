@@ -4,7 +4,7 @@
 //! the file's own top package, then the source folders of each project round the file, then the root. A
 //! name found in none of those may be any top-level package or project of the tree, as in a monorepo.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use smallvec::smallvec;
 use toml::{Table, Value};
 
@@ -32,6 +32,10 @@ pub(super) struct SearchPaths<'a> {
     by_folder: HashMap<&'a str, Vec<ModuleId>>,
     /// By name: the tree's top-level packages, and the modules in its projects' source folders.
     elsewhere: HashMap<&'a str, Found>,
+    /// Every project's source folders, its own folder among them.
+    source_folders: HashSet<ModuleId>,
+    /// The source folders called `src`. Any folder in one is a package, with or without `__init__.py`.
+    library_folders: HashSet<ModuleId>,
 }
 
 impl<'a> SearchPaths<'a> {
@@ -69,7 +73,7 @@ impl<'a> SearchPaths<'a> {
         };
         let by_folder = modules.by_folder.keys().map(|&folder| (folder, search_path(folder))).collect();
 
-        let source_folders: foldhash::HashSet<ModuleId> = projects.values().flatten().copied().collect();
+        let source_folders: HashSet<ModuleId> = projects.values().flatten().copied().collect();
         let in_package =
             |module: ModuleId| std::iter::successors(Some(module), |&inner| modules.get(inner).parent).any(is_package);
         let mut elsewhere: HashMap<&str, Found> = HashMap::default();
@@ -79,7 +83,8 @@ impl<'a> SearchPaths<'a> {
             }
         }
         elsewhere.values_mut().for_each(|found| found.sort_unstable());
-        SearchPaths { by_folder, elsewhere }
+        let library_folders = projects.keys().filter_map(|folder| modules.child(modules.by_folder[folder], "src"));
+        SearchPaths { by_folder, elsewhere, library_folders: library_folders.collect(), source_folders }
     }
 
     /// The modules that a top-level name may mean for the files of a folder.
@@ -87,12 +92,14 @@ impl<'a> SearchPaths<'a> {
         let mut portions = Found::new();
         for (place, &root) in self.by_folder[folder].iter().enumerate() {
             // A package's own folder is on the path only if it is run as a script, which no library name survives.
-            let is_doubtful = place > 0
-                && std::iter::successors(modules.get(root).parent, |&m| modules.get(m).parent)
-                    .chain([root])
-                    .any(|outer| !modules.get(outer).initializers.is_empty());
+            let is_doubtful = || {
+                let outward = || std::iter::successors(Some(root), |&inner| modules.get(inner).parent);
+                let in_package = place > 0 && outward().any(|outer| !modules.get(outer).initializers.is_empty());
+                let in_namespace = || outward().skip(1).any(|outer| self.library_folders.contains(&outer));
+                in_package || (!self.source_folders.contains(&root) && in_namespace())
+            };
             match modules.child(root, name) {
-                Some(_) if is_doubtful && is_standard(name) => {}
+                Some(_) if is_standard(name) && is_doubtful() => {}
                 Some(module) if !modules.get(module).files().is_empty() => return smallvec![module],
                 Some(portion) if !portions.contains(&portion) => portions.push(portion),
                 _ => {}
@@ -138,7 +145,7 @@ fn ini_folders(ini: &str) -> Vec<String> {
 }
 
 fn is_standard(name: &str) -> bool {
-    static NAMES: std::sync::LazyLock<foldhash::HashSet<&str>> =
+    static NAMES: std::sync::LazyLock<HashSet<&str>> =
         std::sync::LazyLock::new(|| include_str!("standard_library.txt").split_whitespace().collect());
     NAMES.contains(name)
 }
