@@ -5,6 +5,7 @@
 //! touches a disk: a work tree and a revision look alike.
 
 mod ecosystems;
+mod externals;
 mod graph;
 pub mod links;
 mod resolve;

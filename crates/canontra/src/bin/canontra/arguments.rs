@@ -38,6 +38,16 @@ pub enum Command {
     #[command(after_help = "Examples:\n  canontra diff\n  canontra diff --base origin/main --fail-on breaking\n  \
                             canontra diff v1.2.0 v1.3.0 --format markdown\n  canontra diff old/cart.py cart.py")]
     Diff(crate::diff::Arguments),
+    /// Draw the calls, control flow, data flow or imports of a file or a tree
+    #[command(after_help = "Examples:\n  canontra graph . --kind deps --format svg > deps.svg\n  \
+                            canontra graph src/cart.py --kind cfg --function Cart.total --format mermaid")]
+    Graph(Graph),
+    /// List what a symbol uses, and what uses it
+    #[command(after_help = "Examples:\n  canontra slice Cart.total\n  canontra slice --depth 1 src/cart.py:total")]
+    Slice(Slice),
+    /// Print what each save changes
+    #[command(after_help = "Examples:\n  canontra watch\n  canontra watch --json services/api")]
+    Watch(Watch),
     /// Inspect or tidy a tree's cache
     Cache(Cache),
     /// Print a completion script for a shell
@@ -100,6 +110,85 @@ pub struct Repo {
     /// Read a git revision, without checking it out
     #[arg(long)]
     pub rev: Option<String>,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Graph {
+    /// A file, a folder, or - for standard input
+    pub path: PathBuf,
+    /// Which graph
+    #[arg(long, default_value = "calls")]
+    pub kind: GraphKind,
+    /// Draw only this function: name, Class.method or path:name
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    /// How to write it
+    #[arg(long, default_value = "dot")]
+    pub format: GraphFormat,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+    /// The language or extension to read a file as
+    #[arg(short, long, value_parser = dialect)]
+    pub language: Option<Dialect>,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GraphKind {
+    /// What calls what
+    Calls,
+    /// Control flow: basic blocks
+    Cfg,
+    /// Data flow: definitions and uses, or for a tree the data that crosses files
+    Dfg,
+    /// What imports what
+    Deps,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum GraphFormat {
+    /// For Graphviz
+    Dot,
+    /// For Markdown
+    Mermaid,
+    /// A picture
+    Svg,
+    /// For programs
+    Json,
+}
+
+#[derive(Debug, Args)]
+pub struct Slice {
+    /// name, Class.method, path:name, or a path for all of a file
+    pub symbol: String,
+    /// The root of the tree [default: the repository round the current folder]
+    pub dir: Option<PathBuf>,
+    /// Follow at most this many steps each way
+    #[arg(long, value_name = "N")]
+    pub depth: Option<std::num::NonZeroU32>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Watch {
+    /// The root of the tree
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    /// Print one JSON document for each save, on a line of its own
+    #[arg(long)]
+    pub json: bool,
     /// Neither read nor write the cache
     #[arg(long)]
     pub no_cache: bool,

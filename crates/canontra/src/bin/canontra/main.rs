@@ -6,10 +6,14 @@ mod compare;
 mod diff;
 mod failure;
 mod fp;
+mod graph;
 mod input;
+mod lookup;
 mod output;
 mod repo;
+mod slice;
 mod tree;
+mod watch;
 
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
@@ -37,6 +41,9 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::Compare(arguments) => compare::run(&arguments, &mut out),
         Command::Repo(arguments) => repo::run(&arguments, &mut out),
         Command::Diff(arguments) => diff::run(&arguments, &mut out),
+        Command::Graph(arguments) => graph::run(&arguments, &mut out),
+        Command::Slice(arguments) => slice::run(&arguments, &mut out),
+        Command::Watch(arguments) => watch::run(&arguments, &mut out),
         Command::Cache(arguments) => cache::run(&arguments, &mut out),
         Command::Completions { shell } => {
             // The generator panics when a write fails, so it is given memory to write to.

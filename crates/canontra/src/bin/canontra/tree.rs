@@ -43,6 +43,28 @@ pub fn read(repo: &mut Repo, version: &Version, settings: Option<&Settings>) -> 
     Ok(snapshot)
 }
 
+/// The tree that a file or folder is part of: its git work tree, unless git ignores it, or else the nearest
+/// folder with a manifest. Also gives its path in that tree, which is empty for the root.
+pub fn round(location: &Path, use_cache: bool) -> Result<Option<(Snapshot, Vec<u8>)>, Failure> {
+    const MANIFESTS: [&str; 6] =
+        ["canontra.toml", "pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml"];
+    let Ok(location) = location.canonicalize() else { return Ok(None) };
+    let has = |names: &[&str]| location.ancestors().find(|folder| names.iter().any(|name| folder.join(name).exists()));
+    for root in [has(&[".git"]), has(&MANIFESTS)].into_iter().flatten() {
+        let mut repo = open(root, use_cache)?;
+        let path = canontra_repo::composed(&repo.path_of(&location).unwrap_or_default());
+        let listing = repo.list(&Version::WorkTree, None)?;
+        let is_inside = |listed: &[u8]| matches!(listed.strip_prefix(&path[..]), Some([] | [b'/', ..]));
+        if path.is_empty() || listing.paths().any(is_inside) {
+            let snapshot = with_progress(|progress| repo.read(listing, progress))?;
+            repo.save();
+            report(&snapshot.problems());
+            return Ok(Some((snapshot, path)));
+        }
+    }
+    Ok(None)
+}
+
 /// Runs some work, with a bar on a terminal once it has taken a while.
 pub fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
     if !std::io::stderr().is_terminal() {
