@@ -1,11 +1,18 @@
 //! Tests of the library and the command, as one program so that they link once.
 
+mod cache;
 mod compat;
 mod diff;
 mod examples;
 mod files;
 mod flow;
+mod folders;
+mod git;
+mod graphs;
 mod pairs;
 mod resolution;
+mod safety;
 mod support;
 mod theorems;
+mod trees;
+mod watch;
