@@ -14,7 +14,7 @@ use crate::failure::Failure;
 use crate::graph::drawing::Drawing;
 
 /// Layout takes more than linear time in the size of a piece, and past these nobody could read the picture.
-const MOST_EDGES_IN_PIECE: usize = 400;
+const MOST_EDGES_IN_PIECE: usize = 1000;
 const MOST_NODES: usize = 5000;
 /// A piece within the limit may still be slow, if many of its edges span many ranks.
 const MOST_TIME: Duration = Duration::from_secs(30);
@@ -121,7 +121,7 @@ impl Piece {
         }
         // A depth-first search from the entry turns exactly a function's loop edges round.
         let (rankdir, ranksep, nodesep, acyclicer) = if is_upright {
-            (RankDir::TB, 40.0, 28.0, None)
+            (RankDir::TB, 50.0, 28.0, None)
         } else {
             (RankDir::LR, 90.0, 20.0, Some(Acyclicer::Greedy))
         };

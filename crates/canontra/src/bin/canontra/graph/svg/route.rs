@@ -8,6 +8,9 @@ use std::collections::HashMap;
 use super::Point;
 use super::layout::{Piece, PlacedEdge, PlacedNode};
 
+/// An edge meets a node squarely for the length of an arrowhead.
+const STUB: f64 = 7.0;
+
 pub fn route(Piece { nodes, edges, .. }: &mut Piece, is_upright: bool) {
     let turn = |point: Point| if is_upright { point } else { Point { x: point.y, y: point.x } };
     let rank = |point: Point| point.y.round() as i64;
@@ -36,7 +39,7 @@ pub fn route(Piece { nodes, edges, .. }: &mut Piece, is_upright: bool) {
             let (centre, size) = (turn(node.centre), turn(node.size));
             let (offset, room) = (lane.map_or(0.0, |lane| lane.x - centre.x), (size.x / 2.0 - 6.0).max(1.0));
             let x = centre.x + room * offset / (offset.abs() + room);
-            [Point { x, y: centre.y + way * size.y / 2.0 }, side(Point { x, ..centre }, way)]
+            [Point { x, y: centre.y + way * size.y / 2.0 }, Point { x, y: side(centre, way).y + way * STUB }]
         };
         let crossings = bends.iter().map(|&bend| [side(bend, -way), side(bend, way)]);
         let crossings = crossings.filter(|[entry, exit]| entry.y != exit.y).flatten();
