@@ -143,7 +143,7 @@ impl<'a> Python<'a> {
         }
         for name in names {
             // Other portions of a namespace package may be installed from elsewhere.
-            let is_open = found.iter().all(|&module| self.modules.get(module).files().is_empty());
+            let is_open = found.iter().any(|&module| self.modules.get(module).files().is_empty());
             found = found.iter().filter_map(|&package| self.modules.child(package, name)).collect();
             if found.is_empty() {
                 return (!is_open).then_some(found);

@@ -5,7 +5,6 @@
 //! name found in none of those may be any top-level package or project of the tree, as in a monorepo.
 
 use foldhash::{HashMap, HashSet};
-use smallvec::smallvec;
 use toml::{Table, Value};
 
 use super::{Found, ModuleId, Modules, ROOT};
@@ -89,7 +88,7 @@ impl<'a> SearchPaths<'a> {
 
     /// The modules that a top-level name may mean for the files of a folder.
     pub fn top_level(&self, modules: &Modules, folder: &str, name: &str) -> Found {
-        let mut portions = Found::new();
+        let (mut portions, mut beside) = (Found::new(), None);
         for (place, &root) in self.by_folder[folder].iter().enumerate() {
             // A package's own folder is on the path only if it is run as a script, which no library name survives.
             let is_doubtful = || {
@@ -100,10 +99,19 @@ impl<'a> SearchPaths<'a> {
             };
             match modules.child(root, name) {
                 Some(_) if is_standard(name) && is_doubtful() => {}
-                Some(module) if !modules.get(module).files().is_empty() => return smallvec![module],
+                Some(module) if !modules.get(module).files().is_empty() => {
+                    // The file's own folder may be a script's or a namespace package, so the search goes on.
+                    if place > 0 || self.source_folders.contains(&root) {
+                        return beside.into_iter().filter(|&beside| beside != module).chain([module]).collect();
+                    }
+                    beside = Some(module);
+                }
                 Some(portion) if !portions.contains(&portion) => portions.push(portion),
                 _ => {}
             }
+        }
+        if let Some(beside) = beside {
+            return portions.into_iter().filter(|_| !is_standard(name)).chain([beside]).collect();
         }
         let others = self.elsewhere.get(name).map_or(&[][..], |found| found);
         if (portions.is_empty() && others.is_empty()) || is_standard(name) {
