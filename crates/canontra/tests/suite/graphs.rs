@@ -55,6 +55,13 @@ fn a_file_and_its_tree_give_a_function_s_graphs() {
 }
 
 #[test]
+fn a_block_quotes_its_lines_in_the_file_s_own_encoding() {
+    let folder = Folder::with([("a.py", b"# coding: latin-1\r\ndef f(n):\r\n  if n:\r\n    return '\xE9'\r\n")]);
+    let graph = folder.run(&["graph", "a.py", "--kind", "cfg", "--function", "f", "--json"]).json();
+    assert_eq!(graph["nodes"][1]["code"], json!(["4: return 'é'"]));
+}
+
+#[test]
 fn a_tree_s_graphs_cross_its_files() {
     let folder = Folder::with(SHOP);
     assert_eq!(

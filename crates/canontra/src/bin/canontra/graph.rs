@@ -49,7 +49,7 @@ fn draw_file(arguments: &Graph, drawing: &mut Drawing) -> Result<(), Failure> {
             let wanted = query.map(|query| lookup::find(candidates.collect(), query, "function")).transpose()?;
             let is_wanted =
                 |name: &str| wanted.as_ref().is_none_or(|wanted| wanted.iter().any(|outer| holds(outer, name)));
-            flow::draw(analysis, &input.bytes, None, is_wanted, drawing);
+            flow::draw(analysis, &input, None, is_wanted, drawing);
         }
         GraphKind::Deps => {
             let round = tree::round(&arguments.path, !arguments.no_cache)?;
@@ -98,7 +98,7 @@ fn draw_functions(
     let Some(dialect) = file.fingerprints().and(file.dialect()) else { return Ok(()) };
     let path = String::from_utf8_lossy(file.path());
     let input = Input { path: path.as_ref().as_ref(), dialect, bytes: snapshot.bytes(id)?.unwrap_or_default() };
-    flow::draw(input.analyze(&mut Fingerprinter::new())?.analysis(), &input.bytes, Some(&path), is_wanted, drawing);
+    flow::draw(input.analyze(&mut Fingerprinter::new())?.analysis(), &input, Some(&path), is_wanted, drawing);
     Ok(())
 }
 

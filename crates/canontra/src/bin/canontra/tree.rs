@@ -49,8 +49,9 @@ pub fn round(location: &Path, use_cache: bool) -> Result<Option<(Snapshot, Vec<u
     const MANIFESTS: [&str; 6] =
         ["canontra.toml", "pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml"];
     let Ok(location) = location.canonicalize() else { return Ok(None) };
-    let has = |names: &[&str]| location.ancestors().find(|folder| names.iter().any(|name| folder.join(name).exists()));
-    for root in [has(&[".git"]), has(&MANIFESTS)].into_iter().flatten() {
+    let Some(folder) = location.ancestors().find(|folder| folder.is_dir()) else { return Ok(None) };
+    let project = folder.ancestors().find(|outer| MANIFESTS.iter().any(|name| outer.join(name).exists()));
+    for root in Repo::open(folder)?.work_tree().into_iter().chain(project) {
         let mut repo = open(root, use_cache)?;
         let path = canontra_repo::composed(&repo.path_of(&location).unwrap_or_default());
         let listing = repo.list(&Version::WorkTree, None)?;

@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use canontra_identity::Analysis;
 use canontra_identity::flow::{Action, BlockId, EdgeKind, Function, Value};
-use canontra_ir::source::{BOM, LoneCr, unify_line_ends};
 use canontra_ir::{Api, Class, Flow, Node as TreeNode};
 
 use super::drawing::{Drawing, Node, NodeKind};
 use super::file::TOP_LEVEL;
 use crate::arguments::GraphKind;
+use crate::input::Input;
 
 /// How far up the tree a statement is looked for, so that a long chain costs linear time.
 const MOST_CLIMBED: usize = 32;
@@ -17,21 +17,19 @@ const MOST_CLIMBED: usize = 32;
 /// Draws each wanted function as a group. `path` goes into the titles.
 pub fn draw(
     analysis: &Analysis,
-    source: &[u8],
+    input: &Input,
     path: Option<&str>,
     is_wanted: impl Fn(&str) -> bool,
     drawing: &mut Drawing,
 ) {
-    let text = String::from_utf8_lossy(source.strip_prefix(BOM).unwrap_or(source));
-    // Front ends differ on whether a lone carriage return ends a line, so the tree's own count decides.
-    let lines_in_tree = analysis.tree().line(u32::MAX) as usize;
-    let lone_cr = if lines_in_tree > text.split('\n').count() { LoneCr::EndsLine } else { LoneCr::Stays };
-    let text = unify_line_ends(&text, lone_cr);
+    // The file has been analysed, so it decodes.
+    let text = input.dialect.decode(&input.bytes).unwrap_or_default();
     let lines: Vec<&str> = text.lines().collect();
     analysis.each_function(|function| {
         let (name, is_top) = (name_of(function), function.node == TreeNode::ROOT);
-        let is_trivial = function.cfg.events.is_empty() && (is_top || drawing.kind == GraphKind::Dfg);
-        if is_wanted(&name) && !is_trivial {
+        // A file that only defines things has no flow of its own to show.
+        let does_nothing = function.cfg.events.iter().all(|event| event.action == Action::Run);
+        if is_wanted(&name) && !(is_top && does_nothing) {
             let place = path.map(|path| format!("{path}:")).unwrap_or_default();
             drawing.groups.push(place + if is_top { TOP_LEVEL } else { &name });
             let code = Code { function, text: &text, lines: &lines };
@@ -94,7 +92,8 @@ impl Code<'_> {
     }
 
     fn block_lines(&self, block: BlockId) -> BTreeSet<u32> {
-        self.function.cfg.events_of(block).iter().map(|event| self.line(event.node)).collect()
+        let tested = self.function.cfg.events_of(block).iter().filter(|event| event.action == Action::Test);
+        self.function.nodes_of(block).chain(tested.map(|event| event.node)).map(|node| self.line(node)).collect()
     }
 
     /// The condition that ends a block, if its line has others too, as `a and b` has.
@@ -103,14 +102,8 @@ impl Code<'_> {
         let test = cfg.events_of(block).iter().rfind(|event| event.action == Action::Test)?.node;
         let is_operand = matches!(tree.role(tree.parent(test)).flow, Flow::And | Flow::Or | Flow::Coalesce);
         let span = Some(tree.span(test)).filter(|_| is_operand)?;
-        Some(
-            self.text
-                .get(span.start as usize..span.end as usize)?
-                .split_whitespace()
-                .take(16)
-                .collect::<Vec<_>>()
-                .join(" "),
-        )
+        let words = self.text.get(span.start as usize..span.end as usize)?.split_whitespace();
+        Some(words.take(16).collect::<Vec<_>>().join(" "))
     }
 
     /// A node for each parameter, phi and line, and an edge from each definition to the lines that use it.
@@ -123,7 +116,7 @@ impl Code<'_> {
         let mut sources: HashMap<Value, usize> = HashMap::new();
         let mut uses: Vec<(Value, usize)> = Vec::new();
         let mut edges: BTreeSet<(usize, usize, &str, &str)> = BTreeSet::new();
-        for (event, place) in cfg.events.iter().zip(0..) {
+        for (event, place) in cfg.events.iter().zip(0..).filter(|(event, _)| event.action != Action::Run) {
             let (name, line) =
                 (String::from_utf8_lossy(tree.bytes(event.node)), self.statement_line(event.node, &assignments));
             let statement = Node {
@@ -150,7 +143,7 @@ impl Code<'_> {
                         (statement, variable, "write", "")
                     });
                 }
-                Action::Test => {}
+                Action::Test | Action::Run => {}
             }
         }
         for (phi, place) in ssa.phis.iter().zip(0..) {
