@@ -1,12 +1,13 @@
 //! Rust: Cargo's packages and targets, the tree of modules under each, and the names in them.
 //!
 //! `describe` notes `facts` about one file. `cargo` and `modules` are plain tables of a whole tree, and
-//! `names`, `macros`, `impls` and `includes` answer from them. No `cfg` is evaluated and no macro is
-//! expanded, so a name means what it would under any configuration.
+//! `names`, `globs`, `macros`, `impls` and `includes` answer from them. No `cfg` is evaluated and no macro
+//! is expanded, so a name means what it would under any configuration.
 
 mod cargo;
 mod describe;
 mod facts;
+mod globs;
 mod impls;
 mod includes;
 mod macros;
@@ -23,6 +24,7 @@ use crate::resolve::{ModuleId, Resolver, Target, Targets};
 use crate::{FileId, Node, Sources};
 use cargo::Cargo;
 pub(super) use describe::describe;
+use globs::Globs;
 use macros::Macros;
 use modules::{ModuleIndex, Modules};
 use names::FileNames;
@@ -42,10 +44,13 @@ enum View {
     Called,
     /// Likewise, with the macros that those call, at any depth.
     Expanded,
+    /// Modules whose globs take from each other. The number is the cycle's, not a module's.
+    Cycle,
 }
 
 impl View {
-    const ALL: [View; 6] = [View::Path, View::Inside, View::Outside, View::Whole, View::Called, View::Expanded];
+    const ALL: [View; 7] =
+        [View::Path, View::Inside, View::Outside, View::Whole, View::Called, View::Expanded, View::Cycle];
 
     fn of(self, module: ModuleIndex) -> ModuleId {
         module * View::ALL.len() as u32 + self as u32
@@ -73,6 +78,7 @@ pub(super) struct Rust<'a> {
     cargo: Cargo<'a>,
     modules: Modules<'a>,
     macros: Macros<'a>,
+    globs: Globs,
     names: HashMap<FileId, FileNames<'a>>,
 }
 
@@ -82,7 +88,10 @@ impl<'a> Rust<'a> {
         let mut cargo = Cargo::new(sources);
         let modules = Modules::new(sources, files, &mut cargo);
         let macros = Macros::new(sources, files, &modules);
-        Rust { sources, cargo, modules, macros, names: names.into_iter().collect() }
+        let mut rust =
+            Rust { sources, cargo, modules, macros, globs: Globs::default(), names: names.into_iter().collect() };
+        rust.resolve_globs(files);
+        rust
     }
 }
 
@@ -111,6 +120,7 @@ impl<'a> Ecosystem<'a> for Rust<'a> {
         match view {
             View::Inside | View::Outside => self.bound(resolver, module, view, name),
             View::Whole => smallvec![Target::Module(id)],
+            View::Cycle => self.in_cycle(resolver, module, name),
             View::Called => self.called(resolver, module, name),
             View::Expanded => self.expanded(resolver, module, name),
             View::Path if name.starts_with(['*', '$']) => smallvec![Target::Module(View::Whole.of(module))],

@@ -3,7 +3,7 @@
 //! A file is one module however many crates or `mod` lines load it, so it may have several parents and
 //! several crates. That keeps the table as small as the tree.
 
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use canontra_engine::Item;
 use foldhash::{HashMap, HashSet};
@@ -85,6 +85,10 @@ impl<'a> Modules<'a> {
             }
         }
         modules
+    }
+
+    pub fn indices(&self) -> Range<ModuleIndex> {
+        0..self.all.len() as ModuleIndex
     }
 
     pub fn file(&self, file: FileId) -> &Place {

@@ -14,7 +14,7 @@ use crate::{FileId, Links, Node};
 /// Looked up as a name, so that it follows globs: the traits in scope.
 pub const TRAITS: &str = " traits";
 /// Likewise: whatever may declare names that cannot be seen.
-const GENERATORS: &str = " generators";
+pub const GENERATORS: &str = " generators";
 
 /// One file's facts and imports, indexed.
 #[derive(Default)]
@@ -22,7 +22,7 @@ pub struct FileNames<'a> {
     /// The facts about names, by module, key and name.
     marks: HashSet<(SymbolIndex, u8, &'a str)>,
     /// By module: its globs, those in its functions too, and whether each is private.
-    globs: HashMap<SymbolIndex, Vec<(u32, bool)>>,
+    pub globs: HashMap<SymbolIndex, Vec<(u32, bool)>>,
     /// By module: its other imports.
     pub imports: HashMap<SymbolIndex, Vec<u32>>,
     /// By symbol and alias: the imports that do not stand straight in a module.
@@ -123,7 +123,7 @@ impl<'a> Rust<'a> {
         targets
     }
 
-    /// Globs come last here, since they are imports themselves and the compiler lets none hide a crate.
+    /// Globs come last here, since the compiler lets none hide a crate from an import.
     fn import_start(&self, resolver: &mut Resolver<'a, '_>, scope: Node, name: &'a str, import: &Import) -> Targets {
         let module = self.modules.round(scope);
         if let Some(targets) = self.keyword(module, name) {
@@ -143,11 +143,7 @@ impl<'a> Rust<'a> {
         if !self.has_type(&targets) {
             let crates = self.extern_crates(resolver, scope.file, name, Some(import));
             let is_crate = !crates.is_empty();
-            targets.extend(if is_crate {
-                crates
-            } else {
-                self.globbed(resolver, module, View::Inside, name, Some(import))
-            });
+            targets.extend(if is_crate { crates } else { self.globbed(resolver, View::Inside.of(module), name) });
         }
         if targets.is_empty() { self.absolute(resolver, scope.file, name, Some(import)) } else { targets }
     }
@@ -226,7 +222,7 @@ impl<'a> Rust<'a> {
             for root in self.root_modules(file) {
                 targets.extend(self.own(resolver, root, name, except));
                 if targets.is_empty() {
-                    targets = self.globbed(resolver, root, View::Inside, name, except);
+                    targets = self.globbed(resolver, View::Inside.of(root), name);
                 }
             }
         }
@@ -273,16 +269,9 @@ impl<'a> Rust<'a> {
         name: &'a str,
     ) -> Targets {
         let scope = self.modules[module].scope;
-        let (module, names) = (self.modules.round(scope), &self.names[&scope.file]);
-        let mut targets = match name {
-            TRAITS => self.own_traits(resolver, module, view),
-            GENERATORS => self.own_generators(scope),
-            _ if view == View::Inside || names.is_shared(scope.symbol, name) || self.is_unlisted(module, name) => {
-                self.own(resolver, module, name, None)
-            }
-            _ => Targets::new(),
-        };
-        let mut globbed = self.globbed(resolver, module, view, name, None);
+        let module = self.modules.round(scope);
+        let mut targets = self.declared(resolver, module, view, name);
+        let mut globbed = self.globbed(resolver, view.of(module), name);
         if !globbed.is_empty() && !targets.is_empty() && !name.starts_with([' ', '_']) && self.hides_globs(scope, name)
         {
             let space = |target: Target| {
@@ -293,6 +282,24 @@ impl<'a> Rust<'a> {
         }
         targets.extend(globbed);
         targets
+    }
+
+    /// What a module binds a name to without its globs, if that shows in a view.
+    pub(super) fn declared(
+        &self,
+        resolver: &mut Resolver<'a, '_>,
+        module: ModuleIndex,
+        view: View,
+        name: &'a str,
+    ) -> Targets {
+        let scope = self.modules[module].scope;
+        let is_shared = || self.names[&scope.file].is_shared(scope.symbol, name) || self.is_unlisted(module, name);
+        match name {
+            TRAITS => self.own_traits(resolver, module, view),
+            GENERATORS => self.own_generators(scope),
+            _ if view == View::Inside || is_shared() => self.own(resolver, module, name, None),
+            _ => Targets::new(),
+        }
     }
 
     /// Whether a module has a member that it does not itself declare, and so has no visibility for.
@@ -337,42 +344,6 @@ impl<'a> Rust<'a> {
             }
         }
         targets.extend(self.exported_macros(module, name).map(Target::Symbol));
-        targets
-    }
-
-    /// What a module's globs and included files bind a name to.
-    fn globbed(
-        &self,
-        resolver: &mut Resolver<'a, '_>,
-        module: ModuleIndex,
-        view: View,
-        name: &'a str,
-        except: Option<&Import>,
-    ) -> Targets {
-        let Node { file, symbol } = self.modules[module].scope;
-        let mut targets = Targets::new();
-        for &merged in &self.modules[module].merged {
-            targets.extend(resolver.member(view.of(merged), name));
-        }
-        let globs = self.names[&file].globs.get(&symbol).into_iter().flatten();
-        for &(glob, _) in globs.filter(|&&(_, is_private)| view == View::Inside || !is_private) {
-            for source in self.other_import(resolver, file, glob, except) {
-                match source {
-                    Target::Module(id) => {
-                        let source = View::split(id).0;
-                        let view = if self.modules.is_inside(module, source) { View::Inside } else { View::Outside };
-                        targets.extend(resolver.member(view.of(source), name));
-                    }
-                    Target::Symbol(node) => {
-                        let variants = resolver.defined(node.file, Scope::Symbol(node.symbol), name);
-                        // An alias shows no variants.
-                        let is_alias = name == GENERATORS && self.is_alias(node);
-                        targets.extend(variants.into_iter().chain(is_alias.then_some(Target::Within(node))));
-                    }
-                    Target::Within(_) | Target::External => targets.extend((name == GENERATORS).then_some(source)),
-                }
-            }
-        }
         targets
     }
 
