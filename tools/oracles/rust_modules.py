@@ -72,7 +72,7 @@ def main() -> int:
     parser.add_argument("cargo", nargs=argparse.REMAINDER, help="more arguments for cargo check")
     options = parser.parse_args()
     root = options.workspace.resolve()
-    theirs, ours = compiled(root, options.cargo), found(options.devtools, root)
+    theirs, ours = compiled(root, options.cargo), found(options.devtools.resolve(), root)
     expected = {(crate, path) for crate, files in theirs.items() for path in files}
     actual = {(crate, path) for crate in theirs for path in ours.get(crate, set())}
     for label, pairs in (("missed", expected - actual), ("extra", actual - expected)):
