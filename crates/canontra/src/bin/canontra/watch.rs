@@ -37,24 +37,23 @@ pub fn run(arguments: &Watch, out: &mut impl Write) -> Result<Outcome, Failure> 
     // The root stands for whatever changed while the tree was first read.
     let mut touched = BTreeSet::from([tree.root().to_owned()]);
     loop {
-        // A new folder is watched before it is listed, so that no file in it is missed.
         let is_structural = touched.iter().any(|location| tree.is_structural(location));
-        let followed = if is_structural { folders.follow(&tree) } else { Ok(()) };
-        match followed.and_then(|()| Ok(tree.update(&touched)?)) {
+        match tree.update(&touched) {
             Ok(changes) => {
                 touched.clear();
                 reporter.report(changes, tree.snapshot(), out)?;
-                // New settings may have brought more folders in.
-                if is_structural && let Err(failure) = folders.follow(&tree) {
-                    warn(failure);
-                }
             }
             // Half-written settings or an unreadable file: the same places are tried again with the next save.
             Err(failure) => warn(failure),
         }
-        folders.wait(tree.root(), &mut touched);
         if !tree.root().is_dir() {
             return Err(Failure::Read(tree.root().to_owned(), ErrorKind::NotFound.into()));
+        }
+        if is_structural && folders.follow(&tree).inspect_err(|failure| warn(failure)).unwrap_or(false) {
+            // What was written to a folder before its watch began sent no event.
+            touched.insert(tree.root().to_owned());
+        } else {
+            folders.wait(tree.root(), &mut touched);
         }
     }
 }
@@ -75,27 +74,24 @@ impl Folders {
         Ok(Folders { watcher, watched: BTreeSet::new(), events })
     }
 
-    /// Watches exactly the tree's folders. A folder may gain another before it is watched, hence the loop.
-    fn follow(&mut self, tree: &LiveTree) -> Result<(), Failure> {
-        loop {
-            let wanted = tree.folders()?;
-            for gone in self.watched.extract_if(.., |folder| !wanted.contains(folder)) {
-                let _ = self.watcher.unwatch(&gone);
-            }
-            let before = self.watched.len();
-            for folder in wanted {
-                // A folder of the last snapshot may be gone, or have become a link that leads outside.
-                if !self.watched.contains(&folder) && folder.canonicalize().is_ok_and(|real| real == folder) {
-                    match self.watcher.watch(&folder, RecursiveMode::NonRecursive) {
-                        Err(error) if folder.is_dir() => return Err(cannot_watch(error)),
-                        _ => self.watched.insert(folder),
-                    };
+    /// Watches exactly the tree's folders. Returns whether any of them is new.
+    fn follow(&mut self, tree: &LiveTree) -> Result<bool, Failure> {
+        let wanted = tree.folders()?;
+        for gone in self.watched.extract_if(.., |folder| !wanted.contains(folder)) {
+            let _ = self.watcher.unwatch(&gone);
+        }
+        let before = self.watched.len();
+        for folder in wanted {
+            // A folder of the last snapshot may be gone, or have become a link that leads outside.
+            if !self.watched.contains(&folder) && folder.canonicalize().is_ok_and(|real| real == folder) {
+                match self.watcher.watch(&folder, RecursiveMode::NonRecursive) {
+                    Ok(()) => _ = self.watched.insert(folder),
+                    Err(error) if folder.is_dir() => return Err(cannot_watch(error)),
+                    Err(_) => {}
                 }
             }
-            if self.watched.len() == before {
-                return Ok(());
-            }
         }
+        Ok(self.watched.len() > before)
     }
 
     /// Waits for a save, and adds the locations that it touched.
