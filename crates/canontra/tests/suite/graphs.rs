@@ -175,3 +175,12 @@ fn an_unknown_or_ambiguous_symbol_gets_the_names_to_try() {
     folder.run(&["slice", ""]).assert_fails(2, "no symbol");
     assert_eq!(folder.run(&["slice", "more.py:add"]).code, 0);
 }
+
+#[test]
+fn a_trait_s_method_is_found_by_its_type() {
+    let folder = Folder::with([("lib.rs", "struct Cart;\nimpl fmt::Display for Cart {\n    fn fmt(&self) {}\n}\n")]);
+    let symbol = |spelling: &str| folder.run(&["slice", spelling, "--json"]).json()["symbol"].clone();
+    let found = symbol("Cart::fmt");
+    assert_eq!(found["line"], 3);
+    assert_eq!(symbol(&format!("lib.rs:{}", found["name"].as_str().unwrap())), found);
+}

@@ -190,8 +190,10 @@ mod tests {
 
     use super::*;
 
+    type Records = Vec<(Key, Vec<u8>)>;
+
     /// Records of many sizes, some longer than a page, and the file that holds them.
-    fn sample() -> (Vec<(Key, Vec<u8>)>, Vec<u8>, Seal) {
+    fn sample() -> (Records, Vec<u8>, Seal) {
         let value = |n: usize| vec![n as u8; if n.is_multiple_of(50) { 9000 } else { n * 7 % 300 }];
         let mut records: Vec<_> = (0..600usize).map(|n| (Key::path(&n.to_be_bytes()), value(n))).collect();
         records.sort();
@@ -201,7 +203,7 @@ mod tests {
         (records, file, seal)
     }
 
-    fn read(file: &[u8], seal: &Seal) -> Vec<(Key, Vec<u8>)> {
+    fn read(file: &[u8], seal: &Seal) -> Records {
         let contents = decode(file, seal);
         contents.records.iter().map(|record| (record.key, contents.value(record).to_vec())).collect()
     }

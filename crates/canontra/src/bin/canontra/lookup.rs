@@ -34,13 +34,18 @@ pub fn find<T: Copy>(candidates: Vec<Candidate<T>>, query: &str, noun: &str) -> 
         start => start.ends_with(separator).then_some(1),
     };
     let best = |path: &str, name: &str| {
-        let fits = |candidate: &Candidate<T>| fit(candidate.path, path, '/').zip(fit(candidate.name, name, '.'));
+        let fits = |candidate: &Candidate<T>| {
+            fit(candidate.path, path, '/').zip({
+                fit(candidate.name, name, '.')
+                    .or_else(|| spellings(candidate.name).find_map(|other| fit(&other, name, '.')))
+            })
+        };
         let best = candidates.iter().filter_map(fits).min();
         candidates.iter().filter(|candidate| best.is_some() && fits(candidate) == best).collect::<Vec<_>>()
     };
     let (path, mut name) = split(query);
     let mut found = if query.is_empty() { Vec::new() } else { best(&path, &name) };
-    // `Job.go` looks like a path, and a symbol's own name may hold `::`.
+    // `Job.go` looks like a path.
     if found.is_empty()
         && !query.is_empty()
         && let named @ [_, ..] = &best("", query)[..]
@@ -68,6 +73,13 @@ fn split(query: &str) -> (String, String) {
     let (path, name) = query.split_at(ends.find(|&end| Dialect::for_path(&query[..end]).is_some()).unwrap_or(0));
     let path = composed(path.trim_start_matches("./").as_bytes());
     (String::from_utf8_lossy(&path).into_owned(), name.trim_start_matches(':').replace("::", "."))
+}
+
+/// Other ways to write a name such as `<Cart as fmt::Display>.fmt`: as `split` leaves it, and as `Cart.fmt`.
+fn spellings(name: &str) -> impl Iterator<Item = String> {
+    let without_trait =
+        || Some(format!("{}.{}", name.strip_prefix('<')?.split_once(" as ")?.0, name.rsplit_once(">.")?.1));
+    name.contains("::").then(|| name.replace("::", ".")).into_iter().chain(without_trait())
 }
 
 fn label<T>(Candidate { path, name, .. }: &Candidate<T>) -> String {

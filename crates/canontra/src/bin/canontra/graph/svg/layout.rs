@@ -70,8 +70,9 @@ pub fn arrange(drawing: &Drawing) -> Result<(Vec<Piece>, Point), Failure> {
         sender.send(pieces).is_ok()
     };
     std::thread::Builder::new().spawn(work).map_err(|error| refuse(format!("cannot start a thread: {error}")))?;
-    let mut pieces =
-        done.recv_timeout(MOST_TIME).map_err(|_| refuse("the graph is too tangled to lay out".to_owned()))?;
+    let mut pieces = done
+        .recv_timeout(MOST_TIME)
+        .map_err(|_| refuse("the graph is too tangled to lay out in 30 seconds".to_owned()))?;
     if !is_upright {
         pieces.sort_by_key(|piece| std::cmp::Reverse(piece.size.y as u64));
     }
