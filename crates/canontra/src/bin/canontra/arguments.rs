@@ -45,6 +45,12 @@ pub enum Command {
     /// List what a symbol uses, and what uses it
     #[command(after_help = "Examples:\n  canontra slice Cart.total\n  canontra slice --depth 1 src/cart.py:total")]
     Slice(Slice),
+    /// Inspect, carry and trust the receipts of tests that passed
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  canontra receipts export team.receipts\n  canontra receipts import team.receipts"
+    )]
+    Receipts(crate::receipts::Action),
     /// Print what each save changes
     #[command(after_help = "Examples:\n  canontra watch\n  canontra watch --json services/api")]
     Watch(Watch),

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use canontra::SyntaxError;
+use canontra_receipts::Error as ReceiptError;
 use canontra_repo::Error;
 
 use crate::output::{BAD, printable, printable_path};
@@ -28,6 +29,8 @@ pub enum Failure {
     Read(PathBuf, io::Error),
     #[error(transparent)]
     Tree(#[from] Error),
+    #[error(transparent)]
+    Receipts(#[from] ReceiptError),
     #[error("{0}")]
     Limit(String),
     #[error("cannot write the output: {0}")]
@@ -44,12 +47,14 @@ impl Failure {
         let (outcome, place) = match self {
             // The reader has all that it wants.
             Failure::Write(error) if error.kind() == io::ErrorKind::BrokenPipe => return Outcome::Done,
+            Failure::Receipts(ReceiptError::Refused { .. }) => (Outcome::Changed, String::new()),
             Failure::Usage(_)
+            | Failure::Receipts(ReceiptError::BadKey(_))
             | Failure::Tree(Error::Settings(_) | Error::UnknownRevision(_) | Error::NoMergeBase(..)) => {
                 (Outcome::BadUsage, String::new())
             }
             Failure::Syntax(_, error) => (Outcome::BadSyntax, excerpt(error)),
-            Failure::Read(..) | Failure::Tree(_) | Failure::Limit(_) | Failure::Write(_) => {
+            Failure::Read(..) | Failure::Tree(_) | Failure::Receipts(_) | Failure::Limit(_) | Failure::Write(_) => {
                 (Outcome::Failed, String::new())
             }
         };

@@ -10,6 +10,7 @@ mod graph;
 mod input;
 mod lookup;
 mod output;
+mod receipts;
 mod repo;
 mod slice;
 mod tree;
@@ -43,6 +44,7 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::Diff(arguments) => diff::run(&arguments, &mut out),
         Command::Graph(arguments) => graph::run(&arguments, &mut out),
         Command::Slice(arguments) => slice::run(&arguments, &mut out),
+        Command::Receipts(action) => receipts::run(&action, &mut out),
         Command::Watch(arguments) => watch::run(&arguments, &mut out),
         Command::Cache(arguments) => cache::run(&arguments, &mut out),
         Command::Completions { shell } => {
