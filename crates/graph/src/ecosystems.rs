@@ -5,7 +5,7 @@
 
 mod go;
 mod javascript;
-mod python;
+pub(crate) mod python;
 mod rust;
 
 use canontra_engine::Dialect;
@@ -22,6 +22,25 @@ pub(crate) fn describe(dialect: Dialect, extraction: &mut Extraction) {
         "javascript" | "typescript" => javascript::describe(extraction),
         _ => {}
     }
+}
+
+pub use rust::Kind as TargetKind;
+
+/// One crate of a Cargo package.
+#[derive(Debug)]
+pub struct BuildTarget<'a> {
+    /// What it is.
+    pub kind: TargetKind,
+    /// Its name.
+    pub name: String,
+    /// Its root file.
+    pub root: FileId,
+    /// The folder of its package, if it has one.
+    pub package: Option<&'a str>,
+    /// The roots of the tree's libraries that it may link.
+    pub links: Vec<FileId>,
+    /// The roots of what runs while it is built: its build script, and procedural macros.
+    pub built_by: Vec<FileId>,
 }
 
 /// The ecosystem of some of a tree's files, and those files.
@@ -85,6 +104,11 @@ pub(crate) trait Ecosystem<'a>: Sync {
 
     /// The root files of the targets that compile a file, where a language has such roots.
     fn roots(&self, _file: FileId) -> Vec<FileId> {
+        Vec::new()
+    }
+
+    /// What its build tool builds, where it has one that says so.
+    fn targets(&self) -> Vec<BuildTarget<'a>> {
         Vec::new()
     }
 

@@ -4,7 +4,7 @@ use canontra_engine::Item;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use crate::ecosystems::{self, Ecosystem};
+use crate::ecosystems::{self, BuildTarget, Ecosystem};
 use crate::links::{FILE, Path, PathIndex, SymbolIndex};
 use crate::resolve::{Attachments, Resolver, Target};
 use crate::{FileId, Sources};
@@ -53,6 +53,8 @@ struct Resolved<'a> {
     roots: Vec<FileId>,
     /// By path: where its uses end.
     ends: Vec<u32>,
+    /// The paths that mean nothing at all, in the tree or outside it, sorted.
+    dangling: Vec<PathIndex>,
     uses: Vec<Use>,
 }
 
@@ -62,15 +64,18 @@ pub struct Graph<'a> {
     pub sources: &'a Sources<'a>,
     files: Vec<Resolved<'a>>,
     pub(crate) attachments: Attachments,
+    /// The crates of its Cargo packages.
+    pub targets: Vec<BuildTarget<'a>>,
 }
 
 impl<'a> Graph<'a> {
     /// Resolves every file, on the current thread pool.
     pub fn resolve(sources: &'a Sources<'a>) -> Graph<'a> {
-        let mut graph = Graph { sources, files: Vec::new(), attachments: Attachments::default() };
+        let mut graph = Graph { sources, files: Vec::new(), attachments: Attachments::default(), targets: Vec::new() };
         graph.files.resize_with(sources.ids().len(), Resolved::default);
         for (ecosystem, files) in ecosystems::of(sources, None) {
             let ecosystem = &*ecosystem;
+            graph.targets.extend(ecosystem.targets());
             let attached = graph.each(ecosystem, &files, |resolver, file| ecosystem.attachments(resolver, file));
             for (member, owner) in attached.into_iter().flatten() {
                 graph.attachments.members.entry(owner).or_default().push(member);
@@ -133,6 +138,11 @@ impl<'a> Graph<'a> {
         let Resolved { ends, uses, .. } = &self.files[file as usize];
         let Some(&end) = ends.get(path as usize) else { return &[] };
         &uses[path.checked_sub(1).map_or(0, |before| ends[before as usize]) as usize..end as usize]
+    }
+
+    /// Whether a path is known to mean nothing: a name that its module or package lacks.
+    pub fn is_dangling(&self, file: FileId, path: PathIndex) -> bool {
+        self.files[file as usize].dangling.binary_search(&path).is_ok()
     }
 
     /// The nodes that a node uses directly, sorted: all that it mentions, every member of a module that
@@ -218,6 +228,9 @@ fn resolve_file<'a>(ecosystem: &dyn Ecosystem<'a>, resolver: &mut Resolver<'a, '
     let mut is_whole: SmallVec<[bool; 256]> = smallvec::smallvec![false; links.paths.len()];
     links.mentions.iter().for_each(|mention| is_whole[mention.path as usize] = true);
     for (targets, is_whole) in resolver.paths(file).into_iter().zip(is_whole) {
+        if targets.is_empty() {
+            resolved.dangling.push(resolved.ends.len() as PathIndex);
+        }
         for target in targets {
             if is_whole || !matches!(target, Target::Module(_)) {
                 add_uses(ecosystem, target, &mut resolved.uses);

@@ -13,8 +13,9 @@ mod sources;
 mod surface;
 mod tiers;
 
+pub use ecosystems::{BuildTarget, TargetKind};
 pub use graph::{Graph, Node, Reach, Use};
 pub use links::{Extractor, Links};
-pub use sources::{FileId, Source, Sources};
+pub use sources::{FileId, Source, Sources, ancestors, join, split};
 pub use surface::{Clients, Export};
 pub use tiers::GraphTiers;

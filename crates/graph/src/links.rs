@@ -2,6 +2,7 @@
 
 mod extract;
 mod flows;
+mod hints;
 
 use std::sync::LazyLock;
 
@@ -10,9 +11,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use extract::Extraction;
 pub use extract::Extractor;
+pub use hints::{Hint, HintKind, Loading};
 
 /// A string of a file's [`Links`]. The first is empty.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Word(u32);
 
 /// A position in [`Links::symbols`].
@@ -42,6 +44,10 @@ pub struct Links {
     pub calls: Vec<Call>,
     /// What only its ecosystem knows the meaning of.
     pub facts: Vec<Fact>,
+    /// What its code may reach that no name shows, sorted by symbol.
+    pub hints: Vec<Hint>,
+    /// In a compiled language, the hash of the file's own code less its private imports.
+    pub header: Digest,
 }
 
 /// A top-level symbol, a method, or the file.
@@ -59,6 +65,11 @@ pub struct Symbol {
     pub line: u32,
     /// The hash of its normalized tree, members included.
     pub digest: Digest,
+    /// The hash of a module's own code, of a class without its methods, and in a compiled language of any
+    /// other symbol without its body.
+    pub outline: Option<Digest>,
+    /// How much of it takes effect when its file is loaded.
+    pub loading: Loading,
 }
 
 /// One name taken from a module.
@@ -162,7 +173,16 @@ impl Links {
     pub(crate) fn empty() -> &'static Links {
         static EMPTY: LazyLock<Links> = LazyLock::new(|| {
             let (name, digest) = Default::default();
-            let file = Symbol { name, parent: FILE, item: Item::Module, public: false, line: 1, digest };
+            let file = Symbol {
+                name,
+                parent: FILE,
+                item: Item::Module,
+                public: false,
+                line: 1,
+                digest,
+                outline: None,
+                loading: Loading::Inert,
+            };
             Links { word_ends: vec![0], symbols: vec![file], ..Links::default() }
         });
         &EMPTY
@@ -213,6 +233,17 @@ impl Links {
     /// The facts with one key, each with its symbol.
     pub fn facts(&self, key: u8) -> impl Iterator<Item = (SymbolIndex, &str)> {
         self.facts.iter().filter(move |fact| fact.key == key).map(|fact| (fact.symbol, self.word(fact.value)))
+    }
+
+    /// The hints in one symbol's own code.
+    pub fn hints_of(&self, symbol: SymbolIndex) -> &[Hint] {
+        let rest = &self.hints[self.hints.partition_point(|hint| hint.symbol < symbol)..];
+        &rest[..rest.partition_point(|hint| hint.symbol == symbol)]
+    }
+
+    /// The values of the file's hints of one kind, each with its symbol.
+    pub fn hinted(&self, kind: HintKind) -> impl Iterator<Item = (SymbolIndex, &str)> {
+        self.hints.iter().filter(move |hint| hint.kind == kind).map(|hint| (hint.symbol, self.word(hint.value)))
     }
 
     /// The imports that take every name, each with its position.

@@ -12,6 +12,7 @@ pub mod flow;
 mod imports;
 mod order;
 mod outline;
+mod part;
 pub mod scc;
 mod shape;
 mod structure;
@@ -23,6 +24,7 @@ pub use calls::CallEdge;
 pub use digest::{Digest, Fingerprints, Tier};
 pub use imports::Import;
 pub use outline::{Outline, SymbolId};
+pub use part::{Part, PartHasher};
 
 use encode::{Domain, Encoder};
 

@@ -55,6 +55,11 @@ impl Interner {
         text
     }
 
+    /// The text with these bytes, if there is one.
+    pub fn find(&self, value: &[u8]) -> Option<Text> {
+        self.table.find(self.hasher.hash_one(value), |&text| self.get(text) == value).copied()
+    }
+
     /// The bytes of a text.
     #[inline]
     pub fn get(&self, text: Text) -> &[u8] {

@@ -129,6 +129,25 @@ impl Git {
         id(revision)?.map_or(Ok(None), |object| id(&format!("{object}^{{tree}}")))
     }
 
+    /// Commits that have no parent here, as the oldest of a shallow clone, are left out.
+    pub fn history(&self, count: usize) -> Result<Vec<[String; 3]>> {
+        let count = format!("--max-count={count}");
+        let output = self.required_output(&[
+            "rev-list",
+            "--first-parent",
+            "--no-commit-header",
+            "--format=%H%x09%P%x09%s",
+            &count,
+            "HEAD",
+            "--",
+        ])?;
+        let commit = |line: &str| {
+            let mut columns = line.splitn(3, '\t');
+            Some([columns.next()?, columns.next()?.split_whitespace().next()?, columns.next()?].map(str::to_owned))
+        };
+        Ok(output.to_str_lossy().lines().filter_map(commit).collect())
+    }
+
     /// The best common ancestor of two commits, if they have one.
     pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
         self.one_id(&["merge-base", "--end-of-options", a, b])

@@ -26,7 +26,7 @@ use git::Git;
 pub use listing::{Listing, Version, composed};
 pub use live::{Change, LiveTree};
 pub use pair::Pair;
-pub use settings::Settings;
+pub use settings::{Dependency, Patterns, Runner, Settings};
 pub use snapshot::{Content, File, Problem, Snapshot, TreeTiers};
 
 /// Told how many of how many bytes have been read. It is called from every worker.
@@ -99,6 +99,11 @@ impl Repo {
     /// Whether git knows a revision by a name.
     pub fn has_revision(&self, name: &str) -> Result<bool> {
         Ok(self.git.tree_of(name)?.is_some())
+    }
+
+    /// The last commits on the first-parent line of `HEAD`, newest first: each one's id, parent and subject.
+    pub fn history(&self, count: usize) -> Result<Vec<[String; 3]>> {
+        self.git.history(count)
     }
 
     /// The last commit that two revisions share.

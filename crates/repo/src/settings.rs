@@ -19,6 +19,48 @@ const DATA_FOLDERS: [&[u8]; 3] = [b"testdata", b"fixtures", b"__fixtures__"];
 struct Written {
     exclude: Vec<String>,
     data: Vec<String>,
+    tests: Vec<String>,
+    always: Vec<String>,
+    inert: Vec<String>,
+    variables: Vec<String>,
+    depends: Vec<WrittenDependency>,
+    runners: Vec<WrittenRunner>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenDependency {
+    files: Vec<String>,
+    on: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenRunner {
+    files: Vec<String>,
+    command: Vec<String>,
+    #[serde(default)]
+    variables: Vec<String>,
+}
+
+/// Files that depend on others in a way that their code does not show.
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    /// The files that depend.
+    pub files: Patterns,
+    /// The files that they depend on.
+    pub on: Patterns,
+}
+
+/// The command that runs some tests.
+#[derive(Clone, Debug)]
+pub struct Runner {
+    /// The tests.
+    pub files: Patterns,
+    /// The program and its first arguments.
+    pub command: Vec<String>,
+    /// Variables that it reads.
+    pub variables: Vec<String>,
 }
 
 /// A tree's settings. With no file, all have their defaults.
@@ -26,15 +68,43 @@ struct Written {
 pub struct Settings {
     exclude: Patterns,
     data: Patterns,
+    /// Files that are tests, or with `!` are not, whatever their names.
+    pub tests: Patterns,
+    /// Tests that run every time.
+    pub always: Patterns,
+    /// Files that reach no test unless code names them.
+    pub inert: Patterns,
+    /// Variables that all tests may read.
+    pub variables: Vec<String>,
+    /// Declared dependencies.
+    pub depends: Vec<Dependency>,
+    /// Declared runners. The first that matches a test runs it.
+    pub runners: Vec<Runner>,
 }
 
 impl Settings {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Settings> {
-        let Written { exclude, data } = toml::from_slice(bytes).map_err(|error| {
-            let line = error.span().map(|span| bytes[..span.start].find_iter("\n").count() + 1);
-            Error::Settings(line.map_or(String::new(), |line| format!("line {line}: ")) + error.message())
-        })?;
-        Ok(Settings { exclude: Patterns::new(&exclude)?, data: Patterns::new(&data)? })
+        let Written { exclude, data, tests, always, inert, variables, depends, runners } = toml::from_slice(bytes)
+            .map_err(|error| {
+                let line = error.span().map(|span| bytes[..span.start].find_iter("\n").count() + 1);
+                Error::Settings(line.map_or(String::new(), |line| format!("line {line}: ")) + error.message())
+            })?;
+        let dependency =
+            |WrittenDependency { files, on }| Ok(Dependency { files: Patterns::new(&files)?, on: Patterns::new(&on)? });
+        let runner = |WrittenRunner { files, command, variables }| match command.is_empty() {
+            true => Err(Error::Settings("a runner's `command` is empty".to_owned())),
+            false => Ok(Runner { files: Patterns::new(&files)?, command, variables }),
+        };
+        Ok(Settings {
+            exclude: Patterns::new(&exclude)?,
+            data: Patterns::new(&data)?,
+            tests: Patterns::new(&tests)?,
+            always: Patterns::new(&always)?,
+            inert: Patterns::new(&inert)?,
+            variables,
+            depends: depends.into_iter().map(dependency).collect::<Result<_>>()?,
+            runners: runners.into_iter().map(runner).collect::<Result<_>>()?,
+        })
     }
 
     /// Whether a file is no part of the tree. The settings cannot leave themselves out.
@@ -59,7 +129,7 @@ impl Settings {
 
 /// Patterns in the syntax of `.gitignore`.
 #[derive(Clone, Debug, Default)]
-struct Patterns(Option<Gitignore>);
+pub struct Patterns(Option<Gitignore>);
 
 impl Patterns {
     fn new(lines: &[String]) -> Result<Patterns> {
@@ -77,9 +147,14 @@ impl Patterns {
         Ok(Patterns(Some(builder.build().map_err(invalid)?)))
     }
 
-    fn matches(&self, path: &[u8]) -> bool {
-        self.0
-            .as_ref()
-            .is_some_and(|patterns| patterns.matched_path_or_any_parents(path.to_path_lossy(), false).is_ignore())
+    /// What the last pattern that matches a path says: `false` if it starts with `!`.
+    pub fn verdict(&self, path: &[u8]) -> Option<bool> {
+        let found = self.0.as_ref()?.matched_path_or_any_parents(path.to_path_lossy(), false);
+        (!found.is_none()).then(|| found.is_ignore())
+    }
+
+    /// Whether the patterns take a path.
+    pub fn matches(&self, path: &[u8]) -> bool {
+        self.verdict(path) == Some(true)
     }
 }

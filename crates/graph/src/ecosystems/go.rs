@@ -23,6 +23,10 @@ const PACKAGE: u8 = 0;
 /// A fact: the patterns of one `//go:embed`.
 const EMBED: u8 = 1;
 
+const PREDECLARED: &str = "_ any append bool byte cap clear close comparable complex complex64 complex128 copy delete error \
+                           false float32 float64 imag int int8 int16 int32 int64 iota len make max min new nil panic print \
+                           println real recover rune string true uint uint8 uint16 uint32 uint64 uintptr";
+
 pub(super) fn describe(file: &mut Extraction) {
     let tree = file.tree;
     for node in tree.subtree(TreeNode::ROOT) {
@@ -175,7 +179,12 @@ impl<'a> Ecosystem<'a> for Go<'a> {
                 targets.extend(resolver.members(&packages, name));
             }
         }
-        if targets.is_empty() { smallvec![Target::External] } else { targets }
+        // The name of a package from outside is not known, but is nearly always a part of its path.
+        let links = self.sources.links(file);
+        let may_be_package = |import: &Import| import.name.is_none() && links.word(import.module).contains(name);
+        let is_external =
+            || PREDECLARED.split(' ').any(|known| known == name) || links.imports.iter().any(may_be_package);
+        if targets.is_empty() && is_external() { smallvec![Target::External] } else { targets }
     }
 
     fn member(&self, _: &mut Resolver<'a, '_>, module: ModuleId, name: &'a str) -> Targets {

@@ -8,7 +8,9 @@ mod surface;
 
 use canontra_ir::Node as TreeNode;
 use canontra_lang_python::kinds;
-use foldhash::HashMap;
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::Ecosystem;
@@ -17,6 +19,7 @@ use crate::resolve::{ModuleId, Resolver, Target, Targets};
 use crate::sources::split;
 use crate::{Clients, Export, FileId, Node, Sources};
 use search_path::SearchPaths;
+pub(crate) use search_path::is_standard;
 
 /// A fact: a public name that the file defines, or lists as its own.
 const DECLARED: u8 = 0;
@@ -35,6 +38,12 @@ pub(super) fn describe(file: &mut Extraction) {
         }
     }
     surface::describe(file);
+}
+
+fn is_builtin(name: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| include_str!("python/builtins.txt").split_whitespace().collect());
+    NAMES.contains(name) || name.starts_with("__")
 }
 
 /// Whether a string may name a module or something in one: `shop.cart.Cart`, or `shop.cli:main`.
@@ -199,7 +208,7 @@ impl<'a> Ecosystem<'a> for Python<'a> {
         if scope.symbol != FILE {
             targets.extend(resolver.defined(scope.file, Scope::Symbol(scope.symbol), name));
         }
-        if targets.is_empty() { smallvec![Target::External] } else { targets }
+        if targets.is_empty() && is_builtin(name) { smallvec![Target::External] } else { targets }
     }
 
     fn member(&self, resolver: &mut Resolver<'a, '_>, module: ModuleId, name: &'a str) -> Targets {

@@ -18,11 +18,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use smallvec::smallvec;
 
-use super::Ecosystem;
+use super::{BuildTarget, Ecosystem};
 use crate::links::{Import, Scope};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
 use crate::{FileId, Node, Sources};
 use cargo::Cargo;
+pub use cargo::Kind;
 pub(super) use describe::describe;
 use globs::Globs;
 use macros::Macros;
@@ -171,6 +172,31 @@ impl<'a> Ecosystem<'a> for Rust<'a> {
 
     fn roots(&self, file: FileId) -> Vec<FileId> {
         self.modules.file(file).crates.iter().map(|&index| self.cargo.crates[index].root).collect()
+    }
+
+    fn targets(&self) -> Vec<BuildTarget<'a>> {
+        let Cargo { crates, packages, .. } = &self.cargo;
+        let describe = |target: &cargo::Crate| {
+            let package = target.package.map(|package| &packages[package]);
+            let mut linked: Vec<usize> =
+                package.into_iter().flat_map(|package| package.externs.values().flatten().copied()).collect();
+            linked.sort_unstable();
+            let macros = linked
+                .iter()
+                .copied()
+                .filter(|&library| crates[library].package.is_some_and(|package| packages[package].is_open));
+            let built_by =
+                macros.chain(package.and_then(|package| package.build_script)).map(|index| crates[index].root);
+            BuildTarget {
+                kind: target.kind,
+                name: target.name.clone(),
+                root: target.root,
+                package: package.map(|package| package.folder),
+                built_by: built_by.filter(|&root| root != target.root).collect(),
+                links: linked.iter().map(|&library| crates[library].root).collect(),
+            }
+        };
+        crates.iter().map(describe).collect()
     }
 
     fn embeds(&self, file: FileId) -> Vec<FileId> {

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use canontra_engine::{Analyzed, Dialect, Item};
-use canontra_identity::{BindingId, Bindings, Outline, SymbolId};
+use canontra_identity::{BindingId, Bindings, Outline, PartHasher, SymbolId};
 use canontra_ir::{Access, Api, Class, Interner, Link, Marks, Name, Node, Space, Text, Tree};
 use foldhash::HashMap;
 
 use super::flows::Flows;
+use super::hints::{self, Loading};
 use super::{
     Call, Definition, FILE, Fact, Import, Links, Meaning, Mention, Path, PathIndex, Scope, Symbol, SymbolIndex, Word,
 };
@@ -28,6 +29,7 @@ pub struct Extractor {
     /// Nodes that an ecosystem has already accounted for.
     settled: Vec<Node>,
     flows: Flows,
+    hasher: PartHasher,
 }
 
 /// The path that a binding's name starts.
@@ -54,6 +56,7 @@ impl Extractor {
         self.settled.clear();
         self.flows.restart(outline, bindings);
 
+        let mut hasher = std::mem::take(&mut self.hasher);
         let links = Links { word_ends: vec![0], ..Links::default() };
         let mut extraction = Extraction {
             tree,
@@ -68,6 +71,8 @@ impl Extractor {
         extraction.imports();
         ecosystems::describe(dialect, &mut extraction);
         extraction.names();
+        hints::add(dialect, &mut extraction, &mut hasher);
+        extraction.buffers.hasher = hasher;
         extraction.finish()
     }
 }
@@ -162,6 +167,8 @@ impl Extraction<'_> {
                 public: entry.public,
                 line: self.tree.line(self.tree.span(entry.node).start),
                 digest: if id == SymbolId::FILE { file.fingerprints.f1 } else { file.analysis().digest(id) },
+                outline: None,
+                loading: Loading::Inert,
             };
             self.links.symbols.push(symbol);
             // A member may have no binding. A top-level name is defined by its own.

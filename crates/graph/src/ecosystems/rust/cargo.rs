@@ -26,7 +26,9 @@ pub struct Package<'a> {
     pub externs: HashMap<String, Vec<CrateIndex>>,
 }
 
+/// A kind of Cargo target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "these are Cargo's own words")]
 pub enum Kind {
     Library,
     Binary,

@@ -1,0 +1,228 @@
+//! What test selection needs beyond names: what runs when a file is loaded, and what code may reach through
+//! a string, a computed import or another process.
+
+mod go;
+mod javascript;
+mod python;
+mod rust;
+
+use canontra_engine::{Dialect, Item};
+use canontra_identity::{Part, PartHasher, SymbolId};
+use canontra_ir::{Api, Flow, Link, Marks, Node, Order, Text, Tree};
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use super::{Extraction, SymbolIndex, Word};
+
+/// How much of a symbol takes effect when its file is loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Loading {
+    /// Nothing: it is a plain definition or a literal constant.
+    Inert,
+    /// Its outline can make loading fail.
+    Outline,
+    /// Its own code runs, though not its members'.
+    OwnCode,
+    /// It runs, or is handed to code that may run it.
+    Whole,
+}
+
+/// Something in a symbol's code that matters to test selection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Hint {
+    /// The innermost symbol round it.
+    pub symbol: SymbolIndex,
+    /// What it is.
+    pub kind: HintKind,
+    /// Its text, if its kind has one.
+    pub value: Word,
+}
+
+/// A kind of [`Hint`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum HintKind {
+    /// A string that may name a file, a folder or a pattern of files.
+    Path,
+    /// A string that names a module to mock, resolve or load.
+    Module,
+    /// An import of a computed name. The value is its fixed start as a path, and may be empty.
+    ComputedImport,
+    /// It may run anything in the project: a subprocess, a bundler, a scan of packages.
+    Anything,
+    /// It may use any name of its own module.
+    OwnModule,
+    /// The name of an environment variable.
+    Variable,
+    /// The symbol is a class, and this dotted name is a base that may act on its subclasses.
+    Base,
+    /// The symbol is a class that acts on its subclasses.
+    SubclassHook,
+    /// The symbol is or holds a test.
+    Test,
+    /// The symbol is compiled only for tests.
+    TestOnly,
+    /// Its documentation holds a test.
+    Doctest,
+    /// The file makes a lint an error, so that a comment or a name may break the build.
+    DeniesLints,
+}
+
+/// A word that gives a hint wherever it is a name or a member, in a file that has the other text too. With
+/// no word, the names that the file imports from that module do.
+type Trigger = (&'static str, &'static str, HintKind);
+
+/// What differs between languages.
+struct Rules {
+    is_compiled: bool,
+    triggers: &'static [Trigger],
+    /// Looks at one node that has no name role.
+    visit: fn(&mut Extraction, Node),
+    /// How much of a symbol takes effect on loading. It is asked of members before their holders.
+    loading: fn(&mut Extraction, SymbolId) -> Loading,
+}
+
+pub(super) fn add(dialect: Dialect, file: &mut Extraction, hasher: &mut PartHasher) {
+    let rules = match dialect.language() {
+        "python" => &python::RULES,
+        "go" => &go::RULES,
+        "rust" => &rust::RULES,
+        _ => &javascript::RULES,
+    };
+    let tree = file.tree;
+    let triggers = triggered_texts(file, rules.triggers);
+    for node in tree.subtree(Node::ROOT) {
+        let role = tree.role(node);
+        if role.name.is_none() {
+            (rules.visit)(file, node);
+        }
+        let is_use = || role.link == Link::Member || role.name.is_some_and(|name| name.binds.is_none());
+        for &(_, kind) in triggers.iter().filter(|&&(text, _)| text == tree.text(node) && is_use()) {
+            if !file.bindings.of(node).is_some_and(|id| file.bindings[id].renamed) {
+                file.hint(node, kind, b"");
+            }
+        }
+    }
+    for id in (1..file.outline.count() as u32).rev().map(SymbolId) {
+        file.links.symbols[id.index()].loading = (rules.loading)(file, id);
+    }
+    add_outlines(file, rules.is_compiled, hasher);
+    let reads_environment = ["environ", "getenv", "env", "Getenv", "LookupEnv", "var", "var_os", "option_env"];
+    if !reads_environment.iter().any(|word| tree.texts.find(word.as_bytes()).is_some()) {
+        file.links.hints.retain(|hint| hint.kind != HintKind::Variable);
+    }
+    file.links.hints.sort_unstable();
+    file.links.hints.dedup();
+}
+
+impl Extraction<'_> {
+    fn hint(&mut self, node: Node, kind: HintKind, value: &[u8]) {
+        let hint = Hint { symbol: self.owner(node), kind, value: self.word(value) };
+        self.links.hints.push(hint);
+    }
+
+    /// Notes a string literal, if it could be a path or a variable's name.
+    fn string(&mut self, node: Node, text: &[u8]) {
+        let is_in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./*@+{},".contains(byte) || !byte.is_ascii();
+        let is_in_variable = |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || *byte == b'_';
+        // A name with spaces is taken only with an extension, which prose rarely ends in.
+        let has_extension = || {
+            text.rsplit(|&byte| byte == b'.')
+                .next()
+                .is_some_and(|end| (1..5).contains(&end.len()) && end.len() < text.len())
+        };
+        if (2..200).contains(&text.len())
+            && text.iter().all(|byte| is_in_path(byte) || (*byte == b' ' && has_extension()))
+        {
+            self.hint(node, HintKind::Path, text);
+            if text[0].is_ascii_uppercase() && text.iter().all(is_in_variable) {
+                self.hint(node, HintKind::Variable, text);
+            }
+        }
+    }
+}
+
+fn triggered_texts(file: &Extraction, triggers: &[Trigger]) -> Vec<(Text, HintKind)> {
+    let find = |word: &str| file.tree.texts.find(word.as_bytes());
+    let mut texts = Vec::new();
+    for &(_, word, kind) in
+        triggers.iter().filter(|(other, word, _)| !word.is_empty() && (other.is_empty() || find(other).is_some()))
+    {
+        texts.extend(find(word).map(|text| (text, kind)));
+    }
+    for import in &file.links.imports {
+        let module = file.links.word(import.module).trim_start_matches("node:");
+        let is_from = |name: &str| {
+            module.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/', ':']))
+        };
+        for &(_, _, kind) in triggers.iter().filter(|(name, word, _)| word.is_empty() && is_from(name)) {
+            let names = [file.links.word(import.alias), module.rsplit('/').next().unwrap_or(module)];
+            texts.extend(names.into_iter().filter_map(find).map(|text| (text, kind)));
+        }
+    }
+    texts
+}
+
+/// The nodes of a subtree that run where it stands: not those in the bodies of functions.
+fn outside_bodies(tree: &Tree, root: Node) -> impl Iterator<Item = Node> {
+    let is_later = |node: Node| tree.role(node).api == Api::Body;
+    let step = move |&node: &Node| Some(if is_later(node) { tree.end(node) } else { node.next() });
+    std::iter::successors(Some(root), step).take_while(move |&node| node < tree.end(root))
+}
+
+fn add_outlines(file: &mut Extraction, is_compiled: bool, hasher: &mut PartHasher) {
+    let Extraction { tree, outline, bindings, .. } = *file;
+    let is_symbol = |node: Node| {
+        matches!(tree.role(node).api, Api::Declares(item) if item != Item::Export)
+            && outline.symbol(outline.owner(tree, node)).node == node
+    };
+    // A definition's place counts if it is under a condition, or if code that runs on loading names it.
+    let named =
+        outside_bodies(tree, Node::ROOT).filter(|&node| tree.role(node).name.is_some_and(|name| name.binds.is_none()));
+    let named: HashSet<Text> = named.take_while(|_| !is_compiled).map(|node| tree.text(node)).collect();
+    let has_place = |node: Node| {
+        let is_value = !matches!(tree.role(node).api, Api::Declares(Item::Type));
+        let outer =
+            std::iter::successors(Some(tree.parent(node)), |&inner| (inner != Node::ROOT).then(|| tree.parent(inner)));
+        !is_compiled
+            && is_value
+            && (named.contains(&tree.text(node)) || outer.into_iter().any(|outer| tree.role(outer).flow != Flow::Plain))
+    };
+    let own_code = |node: Node| match tree.role(node) {
+        _ if is_symbol(node) => {
+            if has_place(node) {
+                Part::Head
+            } else {
+                Part::Nothing
+            }
+        }
+        role if role.order == Order::Runs && role.scope.is_none() => Part::Children,
+        _ => Part::Whole,
+    };
+    for id in std::iter::once(SymbolId::FILE).chain(outline.symbols()) {
+        let (node, item) = (outline.symbol(id).node, outline.symbol(id).item);
+        let without_values = |node: Node| match tree.role(node).api {
+            _ if is_symbol(node) => Part::Nothing,
+            Api::Body | Api::Default => Part::Head,
+            _ if is_compiled && tree.has(node, Marks::INTERNAL) => Part::Nothing,
+            _ => Part::Whole,
+        };
+        let symbol = &mut file.links.symbols[id.index()];
+        symbol.outline = match item {
+            Item::Module => Some(hasher.digest(tree, bindings, node, own_code)),
+            _ if symbol.loading == Loading::OwnCode => Some(
+                hasher.digest(tree, bindings, node, |node| if is_symbol(node) { Part::Nothing } else { Part::Whole }),
+            ),
+            _ if is_compiled || symbol.loading == Loading::Outline => {
+                Some(hasher.digest(tree, bindings, node, without_values))
+            }
+            _ => None,
+        };
+    }
+    if is_compiled {
+        let is_import = |node: Node| {
+            tree.parent(node) == Node::ROOT && tree.has(node, Marks::MOVABLE) && !tree.has(node, Marks::PUBLIC)
+        };
+        file.links.header = hasher
+            .digest(tree, bindings, Node::ROOT, |node| if is_import(node) { Part::Nothing } else { own_code(node) });
+    }
+}

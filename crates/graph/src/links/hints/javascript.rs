@@ -1,0 +1,150 @@
+//! JavaScript's and TypeScript's hints.
+
+use canontra_engine::Item;
+use canontra_identity::SymbolId;
+use canontra_ir::{Api, Flow, Link, Node, Tree};
+use canontra_lang_javascript::kinds::*;
+
+use super::HintKind::{self, Anything, OwnModule};
+use super::{Loading, Rules};
+use crate::links::{Extraction, FILE};
+
+pub(super) static RULES: Rules = Rules {
+    is_compiled: false,
+    triggers: &[
+        ("child_process", "", Anything),
+        ("cluster", "", Anything),
+        ("execa", "", Anything),
+        ("cross-spawn", "", Anything),
+        ("tinyexec", "", Anything),
+        ("shelljs", "", Anything),
+        ("zx", "", Anything),
+        ("esbuild", "", Anything),
+        ("webpack", "", Anything),
+        ("rollup", "", Anything),
+        ("vite", "build", Anything),
+        ("vite", "createServer", Anything),
+        ("child_process", "child_process", Anything),
+        ("", "spawnSync", Anything),
+        ("", "execSync", Anything),
+        ("", "execFileSync", Anything),
+        ("", "createRequire", Anything),
+        ("", "eval", OwnModule),
+    ],
+    visit,
+    loading,
+};
+
+/// Calls whose first argument names a module, as a member of `jest`, `vi`, `require` or `import.meta`.
+const TAKE_A_MODULE: [&[u8]; 11] = [
+    b"mock",
+    b"doMock",
+    b"unmock",
+    b"unstable_mockModule",
+    b"requireActual",
+    b"requireMock",
+    b"importActual",
+    b"importMock",
+    b"createMockFromModule",
+    b"module",
+    b"resolve",
+];
+
+fn visit(file: &mut Extraction, node: Node) {
+    let tree = file.tree;
+    match tree.kind(node) {
+        STRING if names_module(tree, tree.parent(node)) && tree.end(tree.parent(node).next()) == node => {
+            file.hint(node, HintKind::Module, tree.bytes(node));
+        }
+        STRING | TEMPLATE_TEXT => file.string(node, tree.bytes(node)),
+        MEMBER if tree.kind(node.next()) == MEMBER && tree.bytes(node.next()) == b"env" => {
+            file.hint(node, HintKind::Variable, tree.bytes(node));
+        }
+        PATTERN_PROPERTY if tree.bytes(node).first().is_some_and(u8::is_ascii_uppercase) => {
+            file.hint(node, HintKind::Variable, tree.bytes(node))
+        }
+        MEMBER if tree.kind(node.next()) == IMPORT_META && tree.bytes(node) == b"vitest" => {
+            file.hint(node, HintKind::Test, b"")
+        }
+        MODULE_NAME
+            if tree.bytes(node).ends_with(b"child_process") && tree.kind(tree.parent(tree.parent(node))) == MEMBER =>
+        {
+            file.hint(node, Anything, b"");
+        }
+        IMPORT_CALL => computed_import(file, node, tree.children(node).next()),
+        CALL => match (tree.kind(node.next()), tree.bytes(node.next())) {
+            (NAME, b"require") => computed_import(file, node, tree.children(node).nth(1)),
+            (MEMBER, b"glob" | b"context") if is_loader(tree, node.next().next()) => {
+                computed_import(file, node, tree.children(node).nth(1))
+            }
+            (NAME, b"test" | b"it" | b"describe" | b"suite")
+                if tree.parent(node) == Node::ROOT && tree.children(node).count() > 2 =>
+            {
+                file.hint(node, HintKind::Test, b"");
+            }
+            _ => {}
+        },
+        _ => {}
+    }
+}
+
+fn is_loader(tree: &Tree, object: Node) -> bool {
+    tree.kind(object) == IMPORT_META || (tree.kind(object) == NAME && tree.bytes(object) == b"require")
+}
+
+fn names_module(tree: &Tree, call: Node) -> bool {
+    let (callee, object) = (call.next(), call.next().next());
+    tree.kind(call) == CALL
+        && tree.kind(callee) == MEMBER
+        && TAKE_A_MODULE.contains(&tree.bytes(callee))
+        && (is_loader(tree, object) || matches!(tree.bytes(object), b"jest" | b"vi" | b"mock"))
+}
+
+fn computed_import(file: &mut Extraction, call: Node, specifier: Option<Node>) {
+    let tree = file.tree;
+    let Some(mut start) = specifier.filter(|&specifier| tree.kind(specifier) != MODULE_NAME) else { return };
+    while matches!(tree.kind(start), TEMPLATE | BINARY) && tree.end(start) > start.next() {
+        start = start.next();
+    }
+    let text = if matches!(tree.kind(start), STRING | TEMPLATE_TEXT) { tree.bytes(start) } else { b"" };
+    let fixed = text.split(|byte| b"*{[!".contains(byte)).next().filter(|fixed| fixed.starts_with(b"."));
+    file.hint(call, HintKind::ComputedImport, fixed.unwrap_or_default());
+}
+
+fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
+    let (tree, entry) = (file.tree, file.outline.symbol(id));
+    if entry.item == Item::Module || tree.kind(entry.node) == PRIVATE_NAMESPACE {
+        return if entry.item == Item::Module { Loading::OwnCode } else { Loading::Whole };
+    }
+    // `A.prototype.m = …` and `exports.a = …` change an object that exists already.
+    let is_attached = entry.parent.0 == FILE
+        && tree.bytes(entry.node).contains(&b'.')
+        && !tree.bytes(entry.node).starts_with(b"module.exports");
+    if is_attached || runs_code(tree, entry.node) { Loading::Whole } else { Loading::Inert }
+}
+
+/// Whether defining a symbol runs code, or rests on another value being of some type.
+fn runs_code(tree: &Tree, symbol: Node) -> bool {
+    let mut node = symbol;
+    while node < tree.end(symbol) {
+        let (kind, role) = (tree.kind(node), tree.role(node));
+        let is_target = || matches!(tree.bytes(node.next()), b"exports" | b"module") && tree.parent(node) == symbol;
+        let is_import = || tree.children(node).nth(1).is_some_and(|argument| tree.kind(argument) == MODULE_NAME);
+        let runs = match kind {
+            DECORATOR | STATIC_BLOCK | AWAIT | SPREAD | ASSIGN | UPDATE | UPDATE_MEMBER | INDEX | OBJECT_PATTERN
+            | ARRAY_PATTERN => true,
+            MEMBER => !is_target(),
+            BINARY => tree.children(node).any(|operand| tree.kind(operand) == NAME),
+            _ => role.link == Link::Call && !is_import(),
+        };
+        if runs {
+            return true;
+        }
+        let runs_later = role.api == Api::Body
+            || role.flow == Flow::Inert
+            || matches!(kind, INITIALIZER | DEFAULT)
+            || kind == MEMBER;
+        node = if runs_later { tree.end(node) } else { node.next() };
+    }
+    false
+}

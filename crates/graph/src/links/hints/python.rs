@@ -1,0 +1,184 @@
+//! Python's hints.
+
+use canontra_engine::Item;
+use canontra_identity::SymbolId;
+use canontra_ir::{Api, Link, Node, Tree};
+use canontra_lang_python::kinds::*;
+
+use super::HintKind::{self, Anything, OwnModule};
+use super::{Loading, Rules, outside_bodies};
+use crate::ecosystems::python::is_standard;
+use crate::links::Extraction;
+
+pub(super) static RULES: Rules = Rules {
+    is_compiled: false,
+    triggers: &[
+        ("subprocess", "", Anything),
+        ("runpy", "", Anything),
+        ("pkgutil", "", Anything),
+        ("pexpect", "", Anything),
+        ("sh", "", Anything),
+        ("os", "system", Anything),
+        ("os", "popen", Anything),
+        ("os", "execv", Anything),
+        ("os", "execvp", Anything),
+        ("os", "execvpe", Anything),
+        ("os", "posix_spawn", Anything),
+        ("", "create_subprocess_exec", Anything),
+        ("", "create_subprocess_shell", Anything),
+        ("", "spec_from_file_location", Anything),
+        ("", "SourceFileLoader", Anything),
+        ("", "entry_points", Anything),
+        ("", "iter_entry_points", Anything),
+        ("", "__subclasses__", Anything),
+        ("", "runpytest", Anything),
+        ("", "runpytest_subprocess", Anything),
+        ("", "globals", OwnModule),
+        ("", "eval", OwnModule),
+        ("", "exec", OwnModule),
+        ("sys", "modules", OwnModule),
+    ],
+    visit,
+    loading,
+};
+
+/// Standard decorators that keep what they are given to themselves.
+const INERT_DECORATORS: [&str; 9] =
+    ["functools", "contextlib", "typing", "typing_extensions", "abc", "dataclasses", "enum", "warnings", "attrs"];
+
+fn visit(file: &mut Extraction, node: Node) {
+    let tree = file.tree;
+    match tree.kind(node) {
+        STRING => file.string(node, tree.bytes(node)),
+        DOCSTRING if tree.bytes(node).windows(3).any(|start| start == b">>>") => {
+            file.hint(node, HintKind::Doctest, b"")
+        }
+        CALL if matches!(tree.bytes(node.next()), b"import_module" | b"__import__" | b"importorskip") => {
+            let Some(mut name) = tree.children(node).nth(1) else { return };
+            let is_literal = tree.kind(name) == STRING;
+            while matches!(tree.kind(name), F_STRING | BINARY) && tree.end(name) > name.next() {
+                name = name.next();
+            }
+            let start = if tree.kind(name) == STRING { tree.bytes(name) } else { b"" };
+            let fixed = start
+                .split(|byte| b"%{".contains(byte))
+                .next()
+                .filter(|fixed| !fixed.starts_with(b"."))
+                .unwrap_or_default();
+            let path: Vec<u8> = fixed.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
+            if !(is_literal && is_standard(&String::from_utf8_lossy(fixed))) {
+                file.hint(node, HintKind::ComputedImport, &path);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
+    let (tree, node) = (file.tree, file.outline.symbol(id).node);
+    let mut decorators = tree.children(node).filter(|&child| tree.kind(child) == DECORATOR);
+    if decorators.any(|decorator| !is_inert_decorator(file, decorator.next())) {
+        return Loading::Whole;
+    }
+    match file.outline.symbol(id).item {
+        Item::Class => class(file, id),
+        Item::Variable if outside_bodies(tree, node).any(|part| can_fail(tree, part)) => Loading::Whole,
+        Item::Function | Item::Method => {
+            let mut defaults = outside_bodies(tree, node).filter(|&part| tree.kind(part) == DEFAULT);
+            let computes = defaults.any(|default| outside_bodies(tree, default).any(|part| tree.kind(part) == CALL));
+            if computes { Loading::Whole } else { Loading::Inert }
+        }
+        _ => Loading::Inert,
+    }
+}
+
+/// Whether evaluating a node runs code, or rests on another value being of some type.
+fn can_fail(tree: &Tree, node: Node) -> bool {
+    let is_annotation = || {
+        std::iter::successors(Some(node), |&inner| Some(tree.parent(inner)))
+            .take(8)
+            .any(|outer| tree.kind(outer) == ANNOTATION)
+    };
+    match tree.kind(node) {
+        CALL | AWAIT | FOR | STARRED | DOUBLE_STARRED => true,
+        ATTRIBUTE | SUBSCRIPT => !is_annotation(),
+        BINARY | UNARY | COMPARE | INTERPOLATION => tree.children(node).any(|operand| tree.kind(operand) == NAME),
+        _ => false,
+    }
+}
+
+fn class(file: &mut Extraction, id: SymbolId) -> Loading {
+    let (tree, class) = (file.tree, file.outline.symbol(id).node);
+    let holder = tree.children(class).find(|&child| tree.kind(child) == TYPE_SCOPE).unwrap_or(class);
+    let mut loading = Loading::Inert;
+    for part in tree.children(holder).chain(tree.children(class)) {
+        match tree.kind(part) {
+            DECORATOR => loading = loading.max(Loading::Outline),
+            KEYWORD if tree.bytes(part) == b"total" || is_standard(origin(file, part.next())) => {}
+            KEYWORD | CALL | STARRED => {
+                file.hint(class, HintKind::SubclassHook, b"");
+                return Loading::Whole;
+            }
+            NAME | ATTRIBUTE | SUBSCRIPT => {
+                loading = loading.max(Loading::Outline);
+                if !is_standard(origin(file, part)) {
+                    file.hint(class, HintKind::Base, &dotted(tree, part).join(&b'.'));
+                }
+            }
+            _ => {}
+        }
+    }
+    let members: Vec<_> = file
+        .links
+        .members(id.0)
+        .map(|member| (file.links.symbol(member).loading, file.links.name(member).ends_with(".__init_subclass__")))
+        .collect();
+    if members.iter().any(|&(_, is_hook)| is_hook) {
+        file.hint(class, HintKind::SubclassHook, b"");
+    }
+    if members.iter().any(|&(loading, _)| loading == Loading::Whole) {
+        return Loading::Whole;
+    }
+    let statements =
+        tree.children(holder).filter(|&part| tree.kind(part) == CLASS_BODY).flat_map(|body| tree.children(body));
+    let mut own = statements.filter(|&statement| !matches!(tree.role(statement).api, Api::Declares(Item::Method)));
+    if own.any(|statement| outside_bodies(tree, statement).any(|part| can_fail(tree, part))) {
+        Loading::OwnCode
+    } else {
+        loading
+    }
+}
+
+fn is_inert_decorator(file: &Extraction, decorator: Node) -> bool {
+    let names = dotted(file.tree, decorator);
+    let last = names.last().copied().unwrap_or_default();
+    let is_plain = last.ends_with(b"property")
+        || matches!(last, b"setter" | b"getter" | b"deleter" | b"staticmethod" | b"classmethod");
+    is_plain || INERT_DECORATORS.contains(&origin(file, decorator))
+}
+
+/// The names of the path that a node is, or that it calls or subscripts.
+fn dotted(tree: &Tree, mut node: Node) -> Vec<&[u8]> {
+    let mut names = Vec::new();
+    while matches!(tree.kind(node), CALL | SUBSCRIPT | ATTRIBUTE) {
+        names.extend((tree.role(node).link == Link::Member).then(|| tree.bytes(node)));
+        node = node.next();
+    }
+    names.extend((tree.kind(node) == NAME).then(|| tree.bytes(node)));
+    names.reverse();
+    names
+}
+
+/// The top-level package that a path's first name is imported from. It is empty for one of the file's own.
+fn origin<'f>(file: &'f Extraction, mut node: Node) -> &'f str {
+    let (tree, links) = (file.tree, &file.links);
+    while matches!(tree.kind(node), CALL | SUBSCRIPT | ATTRIBUTE) {
+        node = node.next();
+    }
+    let import = links.imports.iter().find(|import| links.word(import.alias).as_bytes() == tree.bytes(node));
+    match import {
+        Some(import) => links.word(import.module).split('.').next().unwrap_or_default(),
+        None if file.bindings.of(node).is_none() && links.star_imports().next().is_none() => "builtins",
+        None => "",
+    }
+}

@@ -1,0 +1,116 @@
+//! Rust's hints.
+
+use canontra_identity::SymbolId;
+use canontra_ir::{Link, Node, Tree};
+use canontra_lang_rust::kinds::*;
+
+use super::HintKind::{self, Anything};
+use super::{Loading, Rules};
+use crate::links::Extraction;
+
+pub(super) static RULES: Rules = Rules {
+    is_compiled: true,
+    triggers: &[
+        ("process", "Command", Anything),
+        ("std::process", "Command", Anything),
+        ("tokio::process", "Command", Anything),
+        ("assert_cmd", "", Anything),
+        ("assert_cmd", "assert_cmd", Anything),
+        ("", "cargo_bin", Anything),
+        ("", "trybuild", Anything),
+        ("", "TestCases", Anything),
+        ("", "escargot", Anything),
+        ("", "duct", Anything),
+        ("", "xshell", Anything),
+    ],
+    visit,
+    loading,
+};
+
+/// Attributes and macros that put an item to use though nothing names it.
+const REGISTER: [&[u8]; 12] = [
+    b"ctor",
+    b"dtor",
+    b"no_mangle",
+    b"export_name",
+    b"link_section",
+    b"used",
+    b"global_allocator",
+    b"panic_handler",
+    b"distributed_slice",
+    b"typetag",
+    b"submit!",
+    b"submit",
+];
+
+fn visit(file: &mut Extraction, node: Node) {
+    let tree = file.tree;
+    match tree.kind(node) {
+        STRING => file.string(node, tree.bytes(node)),
+        SPELLED => {
+            if let Some(text) = tree.bytes(node).strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")) {
+                file.string(node, text);
+            }
+        }
+        DOC if is_example(tree.bytes(node)) => file.hint(node, HintKind::Doctest, b""),
+        ATTRIBUTE | CFG_ATTRIBUTE => attribute(file, node),
+        // An attribute among a macro's tokens.
+        GROUP
+            if tree.bits(node) == u32::from(b'[')
+                && tree.kind(Node(node.0 - 1)) == PUNCTUATION
+                && tree.bits(Node(node.0 - 1)) == u32::from(b'#') =>
+        {
+            attribute(file, node);
+        }
+        _ => {}
+    }
+}
+
+/// A kept doc comment has a code block, unless only a macro may read it.
+fn is_example(line: &[u8]) -> bool {
+    line.windows(3).any(|mark| mark == b"```" || mark == b"~~~") || line.windows(5).any(|indent| indent == b"     ")
+}
+
+fn attribute(file: &mut Extraction, node: Node) {
+    let tree = file.tree;
+    let has = |word: &[u8]| tree.subtree(node).any(|part| tree.bytes(part) == word);
+    match name(tree, node) {
+        b"deny" | b"forbid" if !has(b"unsafe_code") || tree.subtree(node).count() > 4 => {
+            file.hint(node, HintKind::DeniesLints, b"")
+        }
+        b"doc" if has(b"include_str") => file.hint(node, HintKind::Doctest, b""),
+        b"cfg"
+            if has(b"test")
+                && !has(b"not")
+                && !has(b"any")
+                && file.outline.symbol(SymbolId(file.owner(node))).node == tree.parent(node) =>
+        {
+            file.hint(node, HintKind::TestOnly, b"");
+        }
+        name if name.ends_with(b"test") || name.starts_with(b"test_") || name == b"quickcheck" => {
+            file.hint(node, HintKind::Test, b"")
+        }
+        _ => {}
+    }
+}
+
+/// The last name of an attribute's path.
+fn name(tree: &Tree, attribute: Node) -> &[u8] {
+    let path = tree.children(attribute).take_while(|&part| tree.kind(part) != GROUP && tree.kind(part) != STRING);
+    path.map(|part| tree.bytes(part)).filter(|text| !text.is_empty()).last().unwrap_or_default()
+}
+
+fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
+    let (tree, node) = (file.tree, file.outline.symbol(id).node);
+    let attributes = tree.children(node).filter(|&child| matches!(tree.kind(child), ATTRIBUTE | CFG_ATTRIBUTE));
+    let mut words =
+        attributes.flat_map(|attribute| tree.subtree(attribute)).chain((tree.kind(node) == MACRO_ITEM).then_some(node));
+    if words.any(|word| REGISTER.contains(&tree.bytes(word))) {
+        Loading::Whole
+    } else if tree.kind(node) == MODULE && tree.children(node).any(|child| tree.role(child).link == Link::Import) {
+        // The attributes of a `mod` line decide whether its file is compiled.
+        Loading::Outline
+    } else {
+        Loading::Inert
+    }
+}
