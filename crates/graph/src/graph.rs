@@ -56,6 +56,8 @@ struct Resolved<'a> {
     /// The paths that mean nothing at all, in the tree or outside it, sorted.
     dangling: Vec<PathIndex>,
     uses: Vec<Use>,
+    /// The imports that give nothing of the tree.
+    outside: Vec<u32>,
 }
 
 /// A tree with its imports and names resolved.
@@ -143,6 +145,12 @@ impl<'a> Graph<'a> {
     /// Whether a path is known to mean nothing: a name that its module or package lacks.
     pub fn is_dangling(&self, file: FileId, path: PathIndex) -> bool {
         self.files[file as usize].dangling.binary_search(&path).is_ok()
+    }
+
+    /// The modules that a file imports and the tree does not have, as they are written.
+    pub fn outside_imports(&self, file: FileId) -> impl Iterator<Item = &'a str> {
+        let links = self.sources.links(file);
+        self.files[file as usize].outside.iter().map(|&import| links.word(links.imports[import as usize].module))
     }
 
     /// The nodes that a node uses directly, sorted: all that it mentions, every member of a module that
@@ -238,6 +246,8 @@ fn resolve_file<'a>(ecosystem: &dyn Ecosystem<'a>, resolver: &mut Resolver<'a, '
         }
         resolved.ends.push(resolved.uses.len() as u32);
     }
+    let is_outside = |&import: &u32| resolver.import(file, import).iter().all(|&target| target == Target::External);
+    resolved.outside = (0..links.imports.len() as u32).filter(is_outside).collect();
     resolved
 }
 

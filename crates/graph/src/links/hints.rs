@@ -165,8 +165,8 @@ fn triggered_texts(file: &Extraction, triggers: &[Trigger]) -> Vec<(Text, HintKi
 /// The nodes of a subtree that run where it stands: not those in the bodies of functions.
 fn outside_bodies(tree: &Tree, root: Node) -> impl Iterator<Item = Node> {
     let is_later = |node: Node| tree.role(node).api == Api::Body;
-    let step = move |&node: &Node| Some(if is_later(node) { tree.end(node) } else { node.next() });
-    std::iter::successors(Some(root), step).take_while(move |&node| node < tree.end(root))
+    let step = move |&node: &Node| if is_later(node) { tree.end(node) } else { node.next() };
+    std::iter::successors(Some(root), move |node| Some(step(node)).filter(|&next| next < tree.end(root)))
 }
 
 fn add_outlines(file: &mut Extraction, is_compiled: bool, hasher: &mut PartHasher) {
