@@ -18,6 +18,8 @@ mod snapshot;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use canontra_engine::Digest;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use cache::{Cache, Key};
@@ -138,6 +140,23 @@ impl Repo {
             cache.put(key, &overview);
         }
         Ok(overview)
+    }
+
+    /// What `work` makes of a snapshot's files, from the cache if it has been asked of the same files before.
+    pub fn remembered<T: Serialize + DeserializeOwned>(
+        &self,
+        topic: &str,
+        snapshot: &Snapshot,
+        work: impl FnOnce(&Snapshot) -> T,
+    ) -> T {
+        let Some(cache) = self.cache() else { return work(snapshot) };
+        let files: Vec<_> = snapshot.files.iter().map(|file| (file.path(), file.status(), file.f0)).collect();
+        let key = Key::tree(Digest::of(&postcard::to_stdvec(&(topic, files)).expect("plain data can be encoded")));
+        cache.get(key).unwrap_or_else(|| {
+            let value = work(snapshot);
+            cache.put(key, &value);
+            value
+        })
     }
 
     /// Stores what has been learned. The cache only saves time, so a failure to write it is no error.

@@ -177,6 +177,17 @@ impl Entry {
             _ => Ok(None),
         }
     }
+
+    /// The text of a symbolic link.
+    pub fn link_target(&self, root: &Path) -> Option<String> {
+        match &self.origin {
+            Origin::Link(_) => self.location(root).read_link().ok()?.into_os_string().into_string().ok(),
+            Origin::Blob { objects, id, is_link: true } => {
+                objects.blob(id, |_, content| std::io::read_to_string(content)).ok().flatten()
+            }
+            _ => None,
+        }
+    }
 }
 
 /// A path in NFC, as a tree has it.

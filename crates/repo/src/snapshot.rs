@@ -144,6 +144,11 @@ impl Snapshot {
         self.files[file as usize].entry.bytes(&self.root)
     }
 
+    /// Where a file points, if it is a symbolic link.
+    pub fn link_target(&self, file: FileId) -> Option<String> {
+        self.files[file as usize].entry.link_target(&self.root)
+    }
+
     /// Resolves the tree's imports and names, for as long as `work` runs.
     pub fn with_graph<T>(&self, work: impl FnOnce(&Graph<'_>) -> T) -> T {
         let source = |file| -> Source<'_> {

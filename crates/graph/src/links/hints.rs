@@ -63,6 +63,8 @@ pub enum HintKind {
     TestOnly,
     /// Its documentation holds a test.
     Doctest,
+    /// The file is compiled only under some conditions.
+    Constrained,
     /// The file makes a lint an error, so that a comment or a name may break the build.
     DeniesLints,
 }

@@ -38,6 +38,13 @@ pub enum Command {
     #[command(after_help = "Examples:\n  canontra diff\n  canontra diff --base origin/main --fail-on breaking\n  \
                             canontra diff v1.2.0 v1.3.0 --format markdown\n  canontra diff old/cart.py cart.py")]
     Diff(crate::diff::Arguments),
+    /// List the tests that a change can reach, with the commands that run them
+    #[command(after_help = "Examples:\n  canontra impact\n  canontra impact --base origin/main --shard 1/4 --json\n  \
+                            canontra impact --replay 100")]
+    Impact(crate::impact::Arguments),
+    /// Print a cache key for some paths and all that they reach
+    #[command(after_help = "Examples:\n  canontra key packages/web\n  canontra key --exact src")]
+    Key(crate::key::Arguments),
     /// Draw the calls, control flow, data flow or imports of a file or a tree
     #[command(after_help = "Examples:\n  canontra graph . --kind deps --format svg > deps.svg\n  \
                             canontra graph src/cart.py --kind cfg --function Cart.total --format mermaid")]

@@ -7,7 +7,9 @@ mod diff;
 mod failure;
 mod fp;
 mod graph;
+mod impact;
 mod input;
+mod key;
 mod lookup;
 mod output;
 mod receipts;
@@ -42,6 +44,8 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::Compare(arguments) => compare::run(&arguments, &mut out),
         Command::Repo(arguments) => repo::run(&arguments, &mut out),
         Command::Diff(arguments) => diff::run(&arguments, &mut out),
+        Command::Impact(arguments) => impact::run(&arguments, &mut out),
+        Command::Key(arguments) => key::run(&arguments, &mut out),
         Command::Graph(arguments) => graph::run(&arguments, &mut out),
         Command::Slice(arguments) => slice::run(&arguments, &mut out),
         Command::Receipts(action) => receipts::run(&action, &mut out),

@@ -4,7 +4,7 @@ use canontra_identity::SymbolId;
 use canontra_ir::{Link, Node};
 use canontra_lang_go::kinds::*;
 
-use super::HintKind::Anything;
+use super::HintKind::{Anything, Constrained};
 use super::{Loading, Rules, outside_bodies};
 use crate::links::Extraction;
 
@@ -25,6 +25,7 @@ pub(super) static RULES: Rules = Rules {
 fn visit(file: &mut Extraction, node: Node) {
     match file.tree.kind(node) {
         STRING => file.string(node, file.tree.bytes(node)),
+        BUILD_CONSTRAINT => file.hint(node, Constrained, b""),
         // The other end of the link is named only in the directive.
         DIRECTIVE if file.tree.bytes(node).starts_with(b"//go:linkname") => file.hint(node, Anything, b""),
         _ => {}

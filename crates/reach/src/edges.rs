@@ -1,0 +1,234 @@
+//! What each vertex hashes, and what it leads to.
+
+mod loading;
+mod strings;
+
+use canontra_engine::{Digest, Item};
+use canontra_graph::links::{FILE, Links, Path, PathIndex};
+use canontra_graph::{FileId, Node, Reach, Use, join};
+
+use crate::roles::{self, Family};
+use crate::tree::{Role, Tree};
+use crate::vertex::{ProjectId, Vertex};
+
+/// An edge: the hash of the words that make it, and its target.
+pub(crate) type Edge = (u64, Vertex);
+
+/// Reads one vertex off a tree.
+pub(crate) struct Reader<'t, 'a> {
+    tree: &'t Tree<'a>,
+    /// Its name and its own content.
+    bytes: Vec<u8>,
+    pub edges: Vec<Edge>,
+}
+
+impl<'t, 'a> Reader<'t, 'a> {
+    pub fn new(tree: &'t Tree<'a>) -> Self {
+        Reader { tree, bytes: Vec::new(), edges: Vec::new() }
+    }
+
+    /// Appends a vertex's edges, and gives the hash of its name and its own content.
+    pub fn read(&mut self, vertex: Vertex) -> Digest {
+        let tree = self.tree;
+        self.bytes.clear();
+        self.bytes.push(vertex.tag());
+        if let Some(file) = vertex.file() {
+            self.text(tree.sources.path(file));
+        }
+        match vertex {
+            Vertex::Symbol(node) => self.symbol(node),
+            Vertex::Scope(node) => self.scope(node),
+            Vertex::Module(node) => self.module(node),
+            Vertex::Load(file) => self.load(file),
+            Vertex::TestCode(file) => self.test_code(file),
+            Vertex::Unit(first) => self.unit(first),
+            Vertex::Whole(file) => self.whole(file),
+            Vertex::Bytes(file) => self.file_bytes(file),
+            Vertex::Data(project) => self.data(project),
+            Vertex::Project(project) => self.project(project),
+            Vertex::Group(group) => {
+                let (name, edges) = &tree.found.groups[group as usize];
+                self.text(name);
+                self.all(edges.iter().copied());
+            }
+            Vertex::Test(test) => {
+                let test = &tree.found.tests[test as usize];
+                self.text(tree.sources.path(test.file));
+                self.all(test.edges.iter().copied());
+                self.to(Vertex::Data(tree.projects.of(test.file)));
+            }
+            Vertex::Build(check) => {
+                let check = &tree.found.checks[check as usize];
+                self.text(&check.folder);
+                self.all(check.files.iter().map(|&file| Vertex::Whole(file)));
+                self.all(check.edges.iter().copied());
+            }
+        }
+        Digest::of(&self.bytes)
+    }
+
+    fn text(&mut self, text: &str) {
+        self.bytes.extend(text.as_bytes());
+        self.bytes.push(0xFF);
+    }
+
+    fn digest(&mut self, digest: Digest) {
+        self.bytes.extend(digest.0);
+    }
+
+    fn to(&mut self, vertex: Vertex) {
+        self.edges.push((0, vertex));
+    }
+
+    fn all(&mut self, vertices: impl IntoIterator<Item = Vertex>) {
+        self.edges.extend(vertices.into_iter().map(|vertex| (0, vertex)));
+    }
+
+    /// A symbol, or all of it if it is a module.
+    fn part(&self, node: Node) -> Vertex {
+        let is_module = self.tree.sources.links(node.file).symbol(node.symbol).item == Item::Module;
+        if is_module { Vertex::Module(node) } else { Vertex::Symbol(node) }
+    }
+
+    fn symbol(&mut self, node: Node) {
+        let (graph, links) = (self.tree.graph, self.tree.sources.links(node.file));
+        let symbol = links.symbol(node.symbol);
+        self.text(links.name(node.symbol));
+        self.digest(symbol.digest);
+        self.code(node);
+        for member in graph.members(node).chain(graph.attached(node).iter().copied()) {
+            self.to(self.part(member));
+        }
+        // A method may use anything of its class through its receiver.
+        let parent = Node { symbol: symbol.parent, ..node };
+        self.to(if links.symbol(parent.symbol).item == Item::Module {
+            Vertex::Scope(parent)
+        } else {
+            Vertex::Symbol(parent)
+        });
+    }
+
+    fn scope(&mut self, node: Node) {
+        let (tree, links) = (self.tree, self.tree.sources.links(node.file));
+        self.text(links.name(node.symbol));
+        self.digest(links.symbol(node.symbol).outline.unwrap_or_default());
+        self.code(node);
+        if node.symbol != FILE {
+            return self.to(Vertex::Scope(Node { symbol: links.symbol(node.symbol).parent, ..node }));
+        }
+        self.to(Vertex::Load(node.file));
+        self.all(tree.graph.embeds(node.file).iter().map(|&file| Vertex::Bytes(file)));
+        if tree.family(node.file) == Some(Family::Rust) {
+            // What another module imports from outside the tree may come here through it.
+            let through = tree
+                .graph
+                .outside_imports(node.file)
+                .any(|module| !matches!(module.split("::").next(), Some("std" | "core" | "alloc")));
+            if through || links.star_imports().next().is_some() {
+                self.all(tree.graph.loads(node.file).iter().map(|&file| Vertex::Scope(Node::file(file))));
+            }
+        }
+    }
+
+    /// The edges of a symbol's own code.
+    fn code(&mut self, node: Node) {
+        let links = self.tree.sources.links(node.file);
+        for mention in links.mentions_of(node.symbol) {
+            self.path(node.file, mention.path);
+        }
+        self.hints(node);
+    }
+
+    fn path(&mut self, file: FileId, path: PathIndex) {
+        let uses = self.tree.graph.meaning(file, path);
+        let words = if uses.is_empty() { 0 } else { spelling(self.tree.sources.links(file), path) };
+        for &Use { node, reach } in uses {
+            let target = match self.part(node) {
+                Vertex::Module(_) if reach != Reach::Module && node.file == file => Vertex::Scope(node),
+                other => other,
+            };
+            self.edges.push((words, target));
+        }
+    }
+
+    fn module(&mut self, node: Node) {
+        let (tree, links) = (self.tree, self.tree.sources.links(node.file));
+        self.text(links.name(node.symbol));
+        self.to(Vertex::Scope(node));
+        for member in tree.graph.members(node) {
+            self.to(self.part(member));
+        }
+        // What a module imports can be taken from it too.
+        if tree.family(node.file).is_some_and(Family::is_compiled) {
+            for (path, _) in (0..).zip(&links.paths).filter(|(_, path)| {
+                matches!(path, Path::Import(import) if links.imports[*import as usize].symbol == node.symbol)
+            }) {
+                self.path(node.file, path);
+            }
+        } else {
+            self.all(tree.graph.loads(node.file).iter().map(|&file| Vertex::module(file)));
+            if roles::stem_and_extension(tree.sources.path(node.file)).0 == "__init__" {
+                let submodules = tree.directly_in(tree.sources.folder(node.file));
+                self.all(submodules.filter(|&file| tree.role(file) == Role::Code).map(Vertex::module));
+            }
+        }
+    }
+
+    fn whole(&mut self, file: FileId) {
+        let links = self.tree.sources.links(file);
+        for (symbol, entry) in (0..).zip(&links.symbols) {
+            let node = Node { file, symbol };
+            self.to(if entry.item == Item::Module { Vertex::Scope(node) } else { Vertex::Symbol(node) });
+        }
+    }
+
+    fn file_bytes(&mut self, file: FileId) {
+        let tree = self.tree;
+        self.digest(tree.snapshot.files[file as usize].f0);
+        self.bytes.push(tree.is_link(file).into());
+        let Some(target) = tree.snapshot.link_target(file) else { return };
+        let Some(target) = join(tree.sources.folder(file), &target) else { return };
+        for target in tree.sources.find(&target).into_iter().chain(tree.sources.under(&target)) {
+            // No import is resolved through a link, so what the code behind one uses is not known.
+            if tree.role(target) == Role::Code {
+                self.all([file, target].map(|file| Vertex::Project(tree.projects.of(file))));
+            } else {
+                self.to(Vertex::Bytes(target));
+            }
+        }
+    }
+
+    fn data(&mut self, id: ProjectId) {
+        let (tree, project) = (self.tree, self.tree.projects.get(id));
+        self.text(project.folder);
+        self.all(project.files.iter().filter(|&&file| tree.role(file) == Role::Data).map(|&file| Vertex::Bytes(file)));
+        self.all(project.parent.map(Vertex::Data));
+    }
+
+    fn project(&mut self, id: ProjectId) {
+        let (tree, project) = (self.tree, self.tree.projects.get(id));
+        self.text(project.folder);
+        for &file in &project.files {
+            match tree.role(file) {
+                Role::Code => self.to(Vertex::Whole(file)),
+                // Rust keeps tests beside its code.
+                Role::Test if tree.family(file) == Some(Family::Rust) => self.to(Vertex::Whole(file)),
+                Role::Claimed => self.to(Vertex::Bytes(file)),
+                Role::Test | Role::Data | Role::Inert => {}
+            }
+        }
+        self.to(Vertex::Data(id));
+        self.all(tree.projects.needed_by(id).into_iter().map(Vertex::Project));
+    }
+}
+
+/// The FNV-1a hash of a path's words. It only tells apart the mentions of one symbol, whose digest has them all.
+fn spelling(links: &Links, path: PathIndex) -> u64 {
+    let (start, word) = match links.paths[path as usize] {
+        Path::Name(_, word) | Path::Text(word) => (0xCBF2_9CE4_8422_2325, links.word(word)),
+        Path::Import(import) => (1, links.word(links.imports[import as usize].alias)),
+        Path::Receiver(_) => (2, ""),
+        Path::Member(prefix, member) => (spelling(links, prefix), links.word(member)),
+    };
+    word.bytes().chain(*b".").fold(start, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3))
+}

@@ -1,0 +1,222 @@
+//! What loading or compiling a file depends on.
+
+use canontra_engine::Item;
+use canontra_graph::links::{FILE, HintKind, Loading, Path};
+use canontra_graph::{FileId, Node, ancestors, split};
+
+use super::Reader;
+use crate::projects::find_in;
+use crate::roles::{self, Family};
+use crate::tree::{Role, Tree};
+use crate::vertex::Vertex;
+
+/// A longer chain of base classes is taken to act on its subclasses.
+const MOST_BASES: u32 = 12;
+
+impl Reader<'_, '_> {
+    pub(super) fn load(&mut self, file: FileId) {
+        let tree = self.tree;
+        let project = tree.projects.of(file);
+        self.to(Vertex::Data(project));
+        for declared in &tree.snapshot.settings.depends {
+            if declared.files.matches(tree.sources.path(file).as_bytes()) {
+                let others =
+                    tree.sources.ids().filter(|&other| declared.on.matches(tree.sources.path(other).as_bytes()));
+                self.all(others.flat_map(|other| [Vertex::Bytes(other), Vertex::Whole(other)]));
+            }
+        }
+        let Some(family) = tree.family(file).filter(|_| tree.sources.is_parsed(file)) else {
+            self.to(Vertex::Bytes(file));
+            let has_scripts = ["vue", "svelte", "astro", "mdx", "marko", "coffee", "html"];
+            if tree.family(file).is_some()
+                || has_scripts.contains(&roles::stem_and_extension(tree.sources.path(file)).1)
+            {
+                self.to(Vertex::Project(project));
+            }
+            return;
+        };
+        if tree.is_data(file) {
+            self.to(Vertex::Bytes(file));
+        }
+        if family.is_compiled() { self.compile(file, family) } else { self.run(file, family) }
+    }
+
+    /// A file whose top level runs.
+    fn run(&mut self, file: FileId, family: Family) {
+        let (tree, links) = (self.tree, self.tree.sources.links(file));
+        self.to(Vertex::Scope(Node::file(file)));
+        self.all(tree.graph.loads(file).iter().map(|&loaded| Vertex::Load(loaded)));
+        let mut risky = Vec::new();
+        for (index, symbol) in (0..).zip(&links.symbols).skip(1) {
+            let node = Node { file, symbol: index };
+            let loading = if acts_on_loading(tree, node, MOST_BASES) { Loading::Whole } else { symbol.loading };
+            match loading {
+                Loading::Inert => {}
+                Loading::Whole => {
+                    self.digest(symbol.digest);
+                    self.to(self.part(node));
+                }
+                Loading::Outline | Loading::OwnCode => {
+                    self.digest(symbol.outline.unwrap_or_default());
+                    if loading == Loading::OwnCode {
+                        self.code(node);
+                    }
+                }
+            }
+            // A name that is looked up on loading must exist. Whether a member of an outside module does is not known.
+            let is_evaluated = matches!(symbol.item, Item::Variable | Item::Class);
+            for mention in links.mentions_of(index).iter().filter(|mention| is_evaluated || mention.in_signature) {
+                let is_unknown = match links.paths[mention.path as usize] {
+                    Path::Text(_) => false,
+                    Path::Member(..) if family == Family::Python => tree.graph.meaning(file, mention.path).is_empty(),
+                    _ => tree.graph.is_dangling(file, mention.path),
+                };
+                risky.extend(is_unknown.then_some(mention.path));
+            }
+        }
+        risky.extend(dangling_imports(tree, file));
+        self.paths(file, risky);
+        if family == Family::Python { self.python_module(file) } else { self.javascript_module(file) }
+    }
+
+    fn python_module(&mut self, file: FileId) {
+        let (tree, sources) = (self.tree, self.tree.sources);
+        let mut packages = ancestors(sources.folder(file)).filter_map(|folder| find_in(sources, folder, "__init__.py"));
+        self.all(packages.find(|&package| package != file).map(Vertex::Load));
+        if sources.links(file).star_imports().next().is_some() {
+            for &loaded in tree.graph.loads(file) {
+                let links = sources.links(loaded);
+                let lists = (0..links.symbols.len() as u32).filter(|&symbol| links.name(symbol) == "__all__");
+                self.all(lists.map(|symbol| Vertex::Symbol(Node { file: loaded, symbol })));
+            }
+        }
+    }
+
+    fn javascript_module(&mut self, file: FileId) {
+        let (tree, sources) = (self.tree, self.tree.sources);
+        let (folder, name) = split(sources.path(file));
+        let mocks = format!("{folder}/__mocks__");
+        let stem = roles::stem_and_extension(name).0;
+        let is_mock = |&mock: &FileId| roles::stem_and_extension(sources.path(mock)).0 == stem;
+        self.all(sources.under(mocks.trim_start_matches('/')).filter(is_mock).map(Vertex::module));
+        let project = tree.projects.of(file);
+        if tree.graph.outside_imports(file).any(|module| tree.found.may_be_alias(tree, project, module)) {
+            self.to(Vertex::Project(project));
+        }
+    }
+
+    /// A file that is compiled with others.
+    fn compile(&mut self, file: FileId, family: Family) {
+        let (tree, links) = (self.tree, self.tree.sources.links(file));
+        self.digest(links.header);
+        let mut outlines = Vec::new();
+        let mut dangling: Vec<_> = dangling_imports(tree, file).collect();
+        for (index, symbol) in (0..).zip(&links.symbols) {
+            let node = Node { file, symbol: index };
+            if family == Family::Rust && tree.is_test_code(node) {
+                continue;
+            }
+            // A method or an impl may be needed though nothing names it.
+            let is_needed = matches!(symbol.item, Item::Method | Item::Block) || symbol.loading == Loading::Outline;
+            if symbol.loading == Loading::Whole {
+                self.digest(symbol.digest);
+                self.to(self.part(node));
+            } else if index != FILE && (is_needed || tree.is_mentioned(node)) {
+                outlines.extend(symbol.outline);
+            }
+            let paths = links.mentions_of(index).iter().map(|mention| mention.path);
+            dangling.extend(paths.filter(|&path| {
+                tree.graph.is_dangling(file, path) && (family == Family::Go || self.is_from_module(file, path))
+            }));
+        }
+        outlines.sort_unstable();
+        outlines.into_iter().for_each(|outline| self.digest(outline));
+        self.paths(file, dangling);
+        // A file that is embedded must exist, though its content matters only to the code that reads it.
+        tree.graph.embeds(file).iter().for_each(|&embedded| self.text(tree.sources.path(embedded)));
+        if family == Family::Go {
+            let packages = tree.graph.loads(file).iter().copied().chain([tree.graph.unit(file).0]);
+            self.all(packages.map(Vertex::Unit));
+        } else {
+            let roots = tree.graph.roots(file);
+            // A module that several test programs share does not join them.
+            self.all(roots.iter().filter(|_| roots.len() == 1).map(|&root| Vertex::Unit(root)));
+        }
+    }
+
+    /// Whether a Rust path leads through a module. A bare name that nothing declares is mostly the prelude's.
+    fn is_from_module(&self, file: FileId, path: u32) -> bool {
+        let links = self.tree.sources.links(file);
+        matches!(links.paths[path as usize], Path::Member(..)) && !links.spell(path).contains(['!', '$', '*', '#'])
+    }
+
+    pub(super) fn unit(&mut self, first: FileId) {
+        let tree = self.tree;
+        self.all(tree.unit(first).iter().map(|&file| Vertex::Load(file)));
+        for target in tree.graph.targets.iter().filter(|target| target.root == first) {
+            self.all(target.links.iter().map(|&library| Vertex::Unit(library)));
+            let programs = target.built_by.iter().flat_map(|&root| tree.unit(root));
+            self.all(programs.map(|&file| Vertex::Whole(file)));
+        }
+    }
+
+    pub(super) fn test_code(&mut self, file: FileId) {
+        let (tree, links) = (self.tree, self.tree.sources.links(file));
+        let (mut outlines, mut dangling) = (Vec::new(), Vec::new());
+        let is_whole = tree.role(file) != Role::Test || !tree.has_hint(file, HintKind::TestOnly);
+        for mention in
+            links.mentions.iter().filter(|it| is_whole || tree.is_test_code(Node { file, symbol: it.symbol }))
+        {
+            let uses = tree.graph.meaning(file, mention.path).iter().map(|used| used.node);
+            let own = uses.filter(|&node| node.symbol != FILE && !tree.is_mentioned(node));
+            outlines.extend(own.filter_map(|node| tree.sources.links(node.file).symbol(node.symbol).outline));
+            dangling.extend(tree.graph.is_dangling(file, mention.path).then_some(mention.path));
+        }
+        outlines.sort_unstable();
+        outlines.dedup();
+        outlines.into_iter().for_each(|outline| self.digest(outline));
+        self.paths(file, dangling);
+        self.to(Vertex::Load(file));
+    }
+
+    /// Hashes a set of paths.
+    fn paths(&mut self, file: FileId, mut paths: Vec<u32>) {
+        paths.sort_unstable();
+        paths.dedup();
+        let links = self.tree.sources.links(file);
+        let spell = |path: u32| match links.paths[path as usize] {
+            Path::Import(import) => {
+                let import = &links.imports[import as usize];
+                format!("{} {}", links.word(import.module), import.name.map_or("", |name| links.word(name)))
+            }
+            _ => links.spell(path),
+        };
+        let mut spelled: Vec<String> = paths.into_iter().map(spell).collect();
+        spelled.sort_unstable();
+        spelled.dedup();
+        spelled.iter().for_each(|path| self.text(path));
+    }
+}
+
+fn dangling_imports(tree: &Tree, file: FileId) -> impl Iterator<Item = u32> {
+    let imports = (0..).zip(&tree.sources.links(file).paths).filter(|(_, path)| matches!(path, Path::Import(_)));
+    imports.map(|(path, _)| path).filter(move |&path| tree.graph.is_dangling(file, path))
+}
+
+/// Whether a class has a base that may register it or inspect it.
+fn acts_on_loading(tree: &Tree, class: Node, depth: u32) -> bool {
+    let links = tree.sources.links(class.file);
+    let mut bases = links.hints_of(class.symbol).iter().filter(|hint| hint.kind == HintKind::Base);
+    bases.any(|base| {
+        let names: Vec<&str> = links.word(base.value).split('.').collect();
+        let uses = tree.graph.mentioned(class, &names);
+        depth == 0
+            || uses.is_empty()
+            || uses.iter().any(|used| {
+                let links = tree.sources.links(used.node.file);
+                links.symbol(used.node.symbol).item != Item::Class
+                    || links.hints_of(used.node.symbol).iter().any(|hint| hint.kind == HintKind::SubclassHook)
+                    || (used.node != class && acts_on_loading(tree, used.node, depth - 1))
+            })
+    })
+}

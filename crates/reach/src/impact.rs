@@ -1,0 +1,142 @@
+//! The tests whose keys differ between two trees, and why.
+
+use std::collections::VecDeque;
+
+use canontra_engine::Digest;
+use canontra_repo::Snapshot;
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::keys::Reached;
+use crate::tree::Tree;
+use crate::vertex::Vertex;
+use crate::{BuildCheck, Plan, Test};
+
+const UNREACHED: u32 = u32::MAX;
+
+/// What a comparison needs of the old tree. The default is a tree with nothing in it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Baseline {
+    /// The keys of its tests and build checks, sorted.
+    keys: Vec<Digest>,
+    /// The paths of its tests, sorted.
+    tests: Vec<String>,
+    /// The starts of its vertices' hashes. They only explain a selection.
+    marks: Vec<[u8; 8]>,
+}
+
+/// What a change reaches.
+#[derive(Debug)]
+pub struct Impact {
+    /// The tests that it reaches, sorted by path.
+    pub tests: Vec<Selected>,
+    /// The build checks that it reaches.
+    pub checks: Vec<BuildCheck>,
+    /// How many test files the new tree has.
+    pub total: usize,
+    /// The old tree's test files that the new one lacks.
+    pub vanished: Vec<String>,
+}
+
+/// A test that a change reaches.
+#[derive(Debug)]
+pub struct Selected {
+    /// The test.
+    pub test: Test,
+    /// A shortest chain from it to a change.
+    pub via: Vec<String>,
+}
+
+impl Baseline {
+    /// The baseline of a tree.
+    pub fn of(snapshot: &Snapshot) -> Baseline {
+        snapshot.with_graph(|graph| {
+            let (plan, reached) = Plan::with_graph(&Tree::new(snapshot, graph));
+            let mut keys: Vec<Digest> = plan.tests.iter().map(|test| test.key).collect();
+            keys.extend(plan.checks.iter().map(|check| check.key));
+            keys.sort_unstable();
+            let marks = reached.contents.iter().chain(&reached.surroundings).map(mark).collect();
+            Baseline { keys, tests: plan.tests.into_iter().map(|test| test.path).collect(), marks }
+        })
+    }
+}
+
+fn mark(digest: &Digest) -> [u8; 8] {
+    std::array::from_fn(|index| digest.0[index])
+}
+
+/// Compares a tree with a baseline, which is worked out meanwhile.
+pub fn impact(old: impl FnOnce() -> Baseline + Send, new: &Snapshot) -> Impact {
+    new.with_graph(|graph| {
+        let tree = Tree::new(new, graph);
+        let ((plan, reached), old) = rayon::join(|| Plan::with_graph(&tree), old);
+        compare(&old, &tree, plan, &reached)
+    })
+}
+
+fn compare(old: &Baseline, tree: &Tree, plan: Plan, reached: &Reached) -> Impact {
+    let Plan { tests, mut checks, .. } = plan;
+    let is_new = |key: &Digest| old.keys.binary_search(key).is_err();
+    checks.retain(|check| is_new(&check.key));
+    let is_gone = |path: &&String| tests.binary_search_by(|test| test.path.cmp(path)).is_err();
+    let (total, vanished) = (tests.len(), old.tests.iter().filter(is_gone).cloned().collect());
+    let selected: Vec<(u32, Test)> = (0..).zip(tests).filter(|(_, test)| test.always || is_new(&test.key)).collect();
+    let next = if selected.is_empty() { Vec::new() } else { ways_to_changes(old, reached) };
+    let explain = |(vertex, test): (u32, Test)| {
+        let step = |&vertex: &u32| Some(next[vertex as usize]).filter(|&next| next != vertex && next != UNREACHED);
+        let labels = std::iter::successors(Some(vertex), step)
+            .filter_map(|vertex| tree.label(reached.vertices[vertex as usize]));
+        let mut via: Vec<String> = Vec::new();
+        for label in labels {
+            // A file or a class says nothing that the symbol after it does not.
+            via.pop_if(|last| {
+                label.strip_prefix(&**last).is_some_and(|rest| rest.is_empty() || rest.starts_with([':', '.']))
+            });
+            via.push(label);
+        }
+        Selected { test, via }
+    };
+    Impact { tests: selected.into_iter().map(explain).collect(), checks, total, vanished }
+}
+
+/// By vertex: the next one on a shortest way to a change. A change leads to itself.
+fn ways_to_changes(old: &Baseline, reached: &Reached) -> Vec<u32> {
+    let count = reached.vertices.len() as u32;
+    let marks: HashSet<[u8; 8]> = old.marks.iter().copied().collect();
+    let is_new = |hashes: &[Digest], vertex: u32| !marks.contains(&mark(&hashes[vertex as usize]));
+    // Each vertex's incoming edges, as a list that runs through one table.
+    let (mut last_in, mut incoming) = (vec![UNREACHED; count as usize], Vec::new());
+    for (from, to) in (0..count).flat_map(|from| reached.successors(from).map(move |to| (from, to))) {
+        incoming.push((from, std::mem::replace(&mut last_in[to as usize], incoming.len() as u32)));
+    }
+    let mut next = vec![UNREACHED; count as usize];
+    // A changed symbol or file explains more than a changed set of edges does, as when a file is deleted.
+    for (hashes, only_leaves) in [(&reached.contents, true), (&reached.contents, false), (&reached.surroundings, false)]
+    {
+        let is_leaf = |vertex: u32| {
+            match reached.vertices[vertex as usize] {
+            Vertex::Symbol(node) => !reached.successors(vertex).any(|other| {
+                let is_later = matches!(reached.vertices[other as usize], Vertex::Symbol(member) if member.file == node.file && member.symbol > node.symbol);
+                is_later && is_new(hashes, other)
+            }),
+            vertex => matches!(vertex, Vertex::Bytes(_) | Vertex::Scope(_)),
+        }
+        };
+        let is_change = |&vertex: &u32| {
+            next[vertex as usize] == UNREACHED && is_new(hashes, vertex) && (!only_leaves || is_leaf(vertex))
+        };
+        let mut queue: VecDeque<u32> = (0..count).filter(is_change).collect();
+        queue.iter().for_each(|&vertex| next[vertex as usize] = vertex);
+        while let Some(vertex) = queue.pop_front() {
+            let mut edge = last_in[vertex as usize];
+            while let Some(&(from, earlier)) = incoming.get(edge as usize) {
+                if next[from as usize] == UNREACHED {
+                    next[from as usize] = vertex;
+                    queue.push_back(from);
+                }
+                edge = earlier;
+            }
+        }
+    }
+    next
+}

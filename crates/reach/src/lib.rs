@@ -1,0 +1,20 @@
+//! Which tests a change can reach.
+//!
+//! A test's *reach key* hashes all that the test may run or read. A [`Plan`] holds the keys of one tree,
+//! and [`impact`] compares those of two.
+
+mod commands;
+mod edges;
+mod impact;
+mod keys;
+mod plan;
+mod projects;
+mod roles;
+mod runners;
+mod tree;
+mod vertex;
+
+pub use commands::{Command, commands};
+pub use impact::{Baseline, Impact, Selected, impact};
+pub use plan::{BuildCheck, Plan, Test, key};
+pub use runners::{Runner, Suite};

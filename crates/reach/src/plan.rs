@@ -1,0 +1,112 @@
+//! The tests and build checks of one tree, with their keys.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use canontra_engine::Digest;
+use canontra_graph::FileId;
+use canontra_graph::links::HintKind;
+use canontra_repo::Snapshot;
+
+use crate::keys::Reached;
+use crate::tree::{Role, Tree};
+use crate::vertex::Vertex;
+use crate::{Command, Suite};
+
+/// What a tree has to run.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The test files, sorted by path.
+    pub tests: Vec<Test>,
+    /// The build checks.
+    pub checks: Vec<BuildCheck>,
+    /// The environment variables that the tree's code or settings name, sorted.
+    pub variables: Vec<String>,
+}
+
+/// One test file.
+#[derive(Clone, Debug)]
+pub struct Test {
+    /// Its path from the root.
+    pub path: String,
+    /// Its reach key.
+    pub key: Digest,
+    /// How it is run.
+    pub suite: Arc<Suite>,
+    /// What its runner is given for it: a path, a Go package, or Cargo's flags for each target that holds it.
+    pub arguments: Vec<Vec<String>>,
+    /// Whether the settings say that it runs every time.
+    pub always: bool,
+}
+
+/// A command that fails if some code does not compile, though no test reaches it.
+#[derive(Clone, Debug)]
+pub struct BuildCheck {
+    /// The folder of the package, crate or project that it checks.
+    pub folder: String,
+    /// The reach key of all its files.
+    pub key: Digest,
+    /// The command.
+    pub command: Command,
+}
+
+impl Plan {
+    /// Finds a tree's tests, and works out their keys.
+    pub fn of(snapshot: &Snapshot) -> Plan {
+        snapshot.with_graph(|graph| Plan::with_graph(&Tree::new(snapshot, graph)).0)
+    }
+
+    pub(crate) fn with_graph(tree: &Tree) -> (Plan, Reached) {
+        let (found, settings) = (&tree.found, &tree.snapshot.settings);
+        let roots =
+            (0..found.tests.len() as u32).map(Vertex::Test).chain((0..found.checks.len() as u32).map(Vertex::Build));
+        let reached = Reached::new(tree, roots.collect());
+        let keys = reached.keys(found.tests.len() + found.checks.len());
+        let tests = found.tests.iter().zip(&keys).map(|(test, &key)| {
+            let path = tree.sources.path(test.file);
+            let always = settings.always.matches(path.as_bytes());
+            Test { path: path.to_owned(), key, suite: test.suite.clone(), arguments: test.arguments.clone(), always }
+        });
+        let checks = found.checks.iter().zip(&keys[found.tests.len()..]);
+        let checks = checks.map(|(check, &key)| BuildCheck {
+            folder: check.folder.clone(),
+            key,
+            command: check.command.clone(),
+        });
+        let named = tree.sources.ids().flat_map(|file| tree.sources.links(file).hinted(HintKind::Variable));
+        let variables: BTreeSet<&str> =
+            named.map(|(_, name)| name).chain(settings.variables.iter().map(String::as_str)).collect();
+        let variables = variables.into_iter().map(str::to_owned).collect();
+        (Plan { tests: tests.collect(), checks: checks.collect(), variables }, reached)
+    }
+}
+
+/// One key for some files and all that they reach. With `exact`, each of those counts by its bytes.
+pub fn key(snapshot: &Snapshot, files: &[FileId], exact: bool) -> Digest {
+    snapshot.with_graph(|graph| {
+        let tree = Tree::new(snapshot, graph);
+        let files: BTreeSet<FileId> = files.iter().copied().collect();
+        let mut roots = Vec::new();
+        for &file in &files {
+            roots.push(Vertex::Whole(file));
+            roots.extend((!matches!(tree.role(file), Role::Code | Role::Test)).then_some(Vertex::Bytes(file)));
+        }
+        let tests = (0..).zip(&tree.found.tests).filter(|(_, test)| files.contains(&test.file));
+        roots.extend(tests.map(|(test, _)| Vertex::Test(test)));
+        let checks =
+            (0..).zip(&tree.found.checks).filter(|(_, check)| check.files.iter().any(|file| files.contains(file)));
+        roots.extend(checks.map(|(check, _)| Vertex::Build(check)));
+        // A folder's build sees the types and the exports of all that it imports, used or not.
+        let imported: BTreeSet<FileId> = files.iter().flat_map(|&file| graph.loads(file)).copied().collect();
+        roots.extend(imported.difference(&files).filter(|_| exact).map(|&file| Vertex::module(file)));
+
+        let count = roots.len();
+        let reached = Reached::new(&tree, roots);
+        let mut parts: Vec<[u8; 32]> = reached.keys(count).iter().map(|key| key.0).collect();
+        if exact {
+            let all: BTreeSet<FileId> = reached.vertices.iter().filter_map(|vertex| vertex.file()).collect();
+            parts.extend(all.into_iter().map(|file| snapshot.files[file as usize].f0.0));
+        }
+        Digest::of(parts.as_flattened())
+    })
+}

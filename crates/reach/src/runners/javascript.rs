@@ -1,0 +1,230 @@
+//! jest, vitest, mocha and `node --test`.
+
+use std::sync::Arc;
+
+use canontra_graph::links::HintKind;
+use canontra_graph::{FileId, ancestors, join, split};
+use foldhash::{HashMap, HashSet};
+
+use super::{Found, FoundCheck, FoundTest, Runner, Suite, is_test, relative, strings};
+use crate::Command;
+use crate::projects::{find_in, nearest_with};
+use crate::roles::{self, Family};
+use crate::tree::Tree;
+use crate::vertex::{ProjectId, Vertex};
+
+const EXTENSIONS: [&str; 9] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "json"];
+const RUNNERS: [(&str, Runner); 3] = [("vitest", Runner::Vitest), ("jest", Runner::Jest), ("mocha", Runner::Mocha)];
+/// How the names of the files start that a runner reads its settings from.
+const SETTINGS_FILES: [&str; 7] =
+    ["vitest.", "vite.config.", "jest.", ".mocharc.", "babel.config.", ".babelrc.", "postcss.config."];
+const ALIAS_SETTINGS: [&str; 4] = ["alias", "moduleNameMapper", "modulePaths", "moduleDirectories"];
+
+/// The runner of one package.
+struct Settings<'a> {
+    /// Where the runner is started.
+    folder: &'a str,
+    suite: Arc<Suite>,
+    /// What is loaded for every test.
+    edges: Vec<Vertex>,
+}
+
+pub(super) fn find(tree: &Tree, found: &mut Found) {
+    let sources = tree.sources;
+    let imported: HashSet<FileId> =
+        tree.files_of(Family::JavaScript).flat_map(|file| tree.graph.loads(file)).copied().collect();
+    let (mut by_package, mut by_folder) = (HashMap::default(), HashMap::default());
+    for file in tree.files_of(Family::JavaScript) {
+        let (path, folder) = (sources.path(file), sources.folder(file));
+        let package =
+            *by_folder.entry(folder).or_insert_with(|| nearest_with(sources, file, Family::JavaScript.manifests()));
+        let settings: &Settings =
+            by_package.entry(package).or_insert_with(|| Settings::read(tree, file, package, found));
+        let by_convention = || {
+            let (stem, runner) = (roles::stem_and_extension(path).0, settings.suite.runner);
+            let is_helper =
+                imported.contains(&file) || settings.edges.contains(&Vertex::module(file)) || stem.ends_with(".d");
+            let is_listed = match runner {
+                Runner::Jest => roles::is_under(path, "__tests__"),
+                Runner::Vitest => false,
+                _ => {
+                    roles::is_under(path, "test")
+                        || stem == "test"
+                        || stem.starts_with("test-")
+                        || stem.ends_with("-test")
+                        || stem.ends_with("_test")
+                }
+            };
+            let may_hold_tests = runner == Runner::Vitest || roles::is_in_test_folder(path);
+            stem.ends_with(".test")
+                || stem.ends_with(".spec")
+                || (is_listed && !is_helper)
+                || (may_hold_tests && tree.has_hint(file, HintKind::Test))
+        };
+        if is_test(tree, file, by_convention) {
+            let snapshot = find_in(sources, folder, &format!("__snapshots__/{}.snap", split(path).1));
+            let edges = settings
+                .edges
+                .iter()
+                .copied()
+                .chain(snapshot.map(Vertex::Bytes))
+                .chain([Vertex::Whole(file)])
+                .collect();
+            let arguments = vec![vec![relative(settings.folder, path)]];
+            found.tests.push(FoundTest { file, suite: settings.suite.clone(), arguments, edges });
+        }
+    }
+    found.checks.sort_by(|a, b| a.folder.cmp(&b.folder));
+    found.checks.dedup_by(|a, b| a.command == b.command);
+}
+
+/// The test script of a `package.json`, what else in it is a runner's settings, and its dependencies.
+fn read_manifest(tree: &Tree, folder: &str) -> [String; 3] {
+    let text = find_in(tree.sources, folder, "package.json").and_then(|file| tree.sources.text(file));
+    let manifest: serde_json::Value = text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let part = |keys: &[&str]| {
+        keys.iter().filter_map(|&key| Some(format!("{key} {} ", manifest.get(key)?))).collect::<String>()
+    };
+    let scripts = manifest["scripts"].as_object().into_iter().flatten();
+    let script = scripts.filter(|(name, _)| name.contains("test")).map(|(_, script)| format!("{script} ")).collect();
+    [script, part(&["jest", "mocha"]), part(&["dependencies", "devDependencies"])]
+}
+
+impl<'a> Settings<'a> {
+    /// `file` is any file of the package.
+    fn read(tree: &Tree<'a>, file: FileId, package: &'a str, found: &mut Found) -> Settings<'a> {
+        let sources = tree.sources;
+        let (mut chosen, mut installed, mut edges, mut checks_types) = (None, None, Vec::new(), false);
+        // A workspace may keep the runner or its settings at its root.
+        for folder in ancestors(package) {
+            let [script, mut text, dependencies] = read_manifest(tree, folder);
+            let is_settings =
+                |&file: &FileId| SETTINGS_FILES.iter().any(|start| split(sources.path(file)).1.starts_with(start));
+            let mut names = String::new();
+            for file in tree.directly_in(folder).filter(is_settings) {
+                names.extend([split(sources.path(file)).1, " "]);
+                text.extend(sources.text(file));
+                found.settings_files.insert(file);
+                edges.push(Vertex::module(file));
+            }
+            let named_in = |text: &str| {
+                let has =
+                    |name| text.split(|c: char| !c.is_alphanumeric()).any(|word| word.trim_end_matches("rc") == name);
+                RUNNERS.iter().find(|&&(name, _)| has(name)).map(|&(_, runner)| runner)
+            };
+            let runner =
+                named_in(&script).or(script.contains("--test").then_some(Runner::Node)).or_else(|| named_in(&names));
+            chosen = chosen.or(runner.map(|runner| (folder, runner)));
+            installed =
+                installed.or(named_in(&dependencies).or_else(|| named_in(&text)).map(|runner| (folder, runner)));
+            checks_types |= text.contains("ts-jest")
+                || text.contains("typecheck")
+                || roles::words(&script).any(|word| word == "tsc");
+            if ALIAS_SETTINGS.iter().any(|setting| text.contains(setting)) {
+                found.aliases.entry(tree.projects.of(file)).or_default().extend(roles::words(&text).map(str::to_owned));
+            }
+            // Setup files, environments and reporters are named by their paths.
+            let named = roles::words(&text)
+                .chain(roles::words(&script))
+                .filter(|word| word.contains(['.', '/']) && !word.contains('*'));
+            edges.extend(
+                named
+                    .filter_map(|word| file_named(tree, folder, word.trim_start_matches('/'), &[""]))
+                    .map(Vertex::module),
+            );
+            // A mock beside the manifest stands for an installed package.
+            let mocks = [join(folder, "__mocks__"), join(folder, "src/__mocks__")].into_iter().flatten();
+            let is_of_package = |&mock: &FileId| {
+                file_named(tree, split(sources.folder(mock)).0, roles::stem_and_extension(sources.path(mock)).0, &[""])
+                    .is_none()
+            };
+            edges.extend(mocks.flat_map(|mocks| sources.under(&mocks)).filter(is_of_package).map(Vertex::module));
+        }
+        let imports = |name: &str| {
+            sources.under(package).any(|file| tree.graph.outside_imports(file).any(|module| module == name))
+        };
+        let by_imports = || {
+            (
+                package,
+                if imports("vitest") {
+                    Runner::Vitest
+                } else if imports("@jest/globals") {
+                    Runner::Jest
+                } else {
+                    Runner::Node
+                },
+            )
+        };
+        let (folder, runner) = chosen.or(installed).unwrap_or_else(by_imports);
+        let argv: &[&str] = match runner {
+            Runner::Vitest => &["npx", "--no-install", "vitest", "run"],
+            Runner::Jest => &["npx", "--no-install", "jest", "--runTestsByPath"],
+            Runner::Mocha => &["npx", "--no-install", "mocha"],
+            _ => &["node", "--test"],
+        };
+        let suite = Suite::new(folder, runner, argv);
+        if checks_types && find_in(sources, package, "tsconfig.json").is_some() {
+            let cwd = crate::tree::or_dot(package).to_owned();
+            let command = Command { cwd: cwd.clone(), argv: strings(&["npx", "--no-install", "tsc", "--noEmit"]) };
+            let files = sources.under(package).filter(|&file| sources.language(file) == Some("typescript")).collect();
+            found.checks.push(FoundCheck { folder: cwd, command, files, edges: Vec::new() });
+        }
+        Settings { folder, suite, edges }
+    }
+}
+
+/// The file that a path means with or without its extension, and with one of some endings.
+fn file_named(tree: &Tree, folder: &str, relative: &str, endings: &[&str]) -> Option<FileId> {
+    let path = join(folder, relative)?;
+    let stem =
+        path.rsplit_once('.').filter(|(_, extension)| EXTENSIONS.contains(extension)).map_or(&*path, |(stem, _)| stem);
+    let mut candidates =
+        endings.iter().flat_map(|ending| EXTENSIONS.map(|extension| format!("{stem}{ending}.{extension}")));
+    tree.sources.find(&path).or_else(|| candidates.find_map(|path| tree.sources.find(&path)))
+}
+
+/// The files that a module's name may mean, where it is given to a runner and not imported.
+pub(crate) fn modules_named(tree: &Tree, file: FileId, name: &str) -> Vec<FileId> {
+    let endings = ["", "/index"];
+    if name.starts_with('.') {
+        return Vec::from_iter(file_named(tree, tree.sources.folder(file), name, &endings));
+    }
+    // The first part may be an alias of any folder round the file, or of its `src`.
+    let Some((_, rest)) = name.split_once('/') else { return Vec::new() };
+    let paths = [name.to_owned(), rest.to_owned(), format!("src/{rest}")];
+    ancestors(tree.sources.folder(file))
+        .flat_map(|folder| paths.iter().filter_map(move |path| file_named(tree, folder, path, &endings)))
+        .collect()
+}
+
+impl Found {
+    /// Whether a runner's settings may turn an import that leads outside the tree into one that leads inside.
+    pub fn may_be_alias(&self, tree: &Tree, project: ProjectId, module: &str) -> bool {
+        let Some(words) =
+            self.aliases.get(&project).filter(|_| !module.starts_with('.') && !module.starts_with("node:"))
+        else {
+            return false;
+        };
+        let package =
+            module.match_indices('/').nth(usize::from(module.starts_with('@'))).map_or(module, |(at, _)| &module[..at]);
+        let quoted = format!("\"{package}\"");
+        let is_installed = tree
+            .projects
+            .outward(project)
+            .filter_map(|project| project.manifest("package.json"))
+            .any(|text| text.contains(&quoted));
+        let is_tool = package.starts_with("vite") || package.contains("jest");
+        let is_own_name = || {
+            package.starts_with(['@', '~', '#', '$'])
+                || self.folder_names.contains(package)
+                || EXTENSIONS.iter().any(|extension| !tree.named(&format!("{package}.{extension}")).is_empty())
+        };
+        !is_tool
+            && !NODE_MODULES.contains(&package)
+            && if is_installed { words.contains(package) } else { words.contains(package) || is_own_name() }
+    }
+}
+
+/// Those of Node's own modules that settings files import, or that folders are often named like.
+const NODE_MODULES: [&str; 12] =
+    ["path", "url", "fs", "os", "util", "process", "module", "events", "stream", "http", "assert", "crypto"];

@@ -1,0 +1,235 @@
+//! A resolved tree, with all that the edges of the reach graph are read from.
+
+use std::sync::OnceLock;
+
+use canontra_graph::links::HintKind;
+use canontra_graph::{FileId, Graph, Node, Sources, TargetKind, split};
+use canontra_repo::{Content, Snapshot};
+use foldhash::{HashMap, HashSet};
+
+use crate::projects::Projects;
+use crate::roles::{self, Family};
+use crate::runners::{self, Found};
+use crate::vertex::{ProjectId, Vertex};
+
+/// What a file is to the tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Source code that counts by its meaning, where it is reached.
+    Code,
+    /// A test file.
+    Test,
+    /// A file that counts by its bytes, for the code that imports or embeds it.
+    Claimed,
+    /// A file that counts by its bytes, for every test of its project.
+    Data,
+    /// A file that counts by its bytes, for the code that names it.
+    Inert,
+}
+
+pub(crate) struct Tree<'a> {
+    pub snapshot: &'a Snapshot,
+    pub graph: &'a Graph<'a>,
+    pub sources: &'a Sources<'a>,
+    pub projects: Projects<'a>,
+    /// The tests and the build checks.
+    pub found: Found,
+    /// By the last part of a path.
+    by_name: HashMap<&'a str, Vec<FileId>>,
+    /// By file.
+    roles: Vec<Role>,
+    /// By the first file of a package, or the root of a crate.
+    units: HashMap<FileId, Vec<FileId>>,
+    /// The symbols that compiled code other than tests mentions.
+    mentioned: OnceLock<HashSet<Node>>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(snapshot: &'a Snapshot, graph: &'a Graph<'a>) -> Tree<'a> {
+        let sources = graph.sources;
+        let mut tree = Tree {
+            snapshot,
+            graph,
+            sources,
+            projects: Projects::new(sources, &snapshot.settings),
+            found: Found::default(),
+            by_name: HashMap::default(),
+            roles: Vec::new(),
+            units: HashMap::default(),
+            mentioned: OnceLock::new(),
+        };
+        for file in sources.ids() {
+            tree.by_name.entry(split(sources.path(file)).1).or_default().push(file);
+            let package = (tree.family(file) == Some(Family::Go)).then(|| graph.unit(file).0);
+            for &unit in graph.roots(file).iter().chain(&package) {
+                tree.units.entry(unit).or_default().push(file);
+            }
+        }
+        tree.found = runners::find(&tree);
+        tree.roles = tree.find_roles();
+        tree
+    }
+
+    pub fn family(&self, file: FileId) -> Option<Family> {
+        self.sources.language(file).map(Family::of)
+    }
+
+    pub fn files_of(&self, family: Family) -> impl Iterator<Item = FileId> {
+        self.sources.ids().filter(move |&file| self.family(file) == Some(family))
+    }
+
+    pub fn role(&self, file: FileId) -> Role {
+        self.roles[file as usize]
+    }
+
+    /// The files with one name, in any folder.
+    pub fn named(&self, name: &str) -> &[FileId] {
+        self.by_name.get(name).map_or(&[], |files| files)
+    }
+
+    /// The files of a Go package or a Rust crate.
+    pub fn unit(&self, first: FileId) -> &[FileId] {
+        self.units.get(&first).map_or(&[], |files| files)
+    }
+
+    /// The files in a folder itself.
+    pub fn directly_in(&self, folder: &str) -> impl Iterator<Item = FileId> {
+        self.sources.under(folder).filter(move |&file| self.sources.folder(file).len() == folder.len())
+    }
+
+    pub fn has_hint(&self, file: FileId, kind: HintKind) -> bool {
+        self.sources.links(file).hinted(kind).next().is_some()
+    }
+
+    /// Whether the settings or its folder make a source file data.
+    pub fn is_data(&self, file: FileId) -> bool {
+        self.snapshot.settings.is_data(self.sources.path(file).as_bytes())
+    }
+
+    pub fn is_link(&self, file: FileId) -> bool {
+        matches!(self.snapshot.files[file as usize].content, Content::Link)
+    }
+
+    /// Whether a symbol of a compiled language is compiled only for tests.
+    pub fn is_test_code(&self, Node { file, symbol }: Node) -> bool {
+        if self.family(file) == Some(Family::Go) {
+            return self.role(file) == Role::Test;
+        }
+        let links = self.sources.links(file);
+        let is_marked =
+            |symbol| links.hints_of(symbol).iter().any(|hint| matches!(hint.kind, HintKind::Test | HintKind::TestOnly));
+        let outward = std::iter::successors(Some(symbol), |&inner| Some(links.symbol(inner).parent));
+        outward.take_while(|&symbol| symbol != 0).any(is_marked)
+    }
+
+    /// Whether a change to a symbol's signature can stop a library or a program from compiling.
+    pub fn is_mentioned(&self, node: Node) -> bool {
+        let find = || {
+            let kinds = [TargetKind::Test, TargetKind::Example, TargetKind::Bench];
+            let apart: HashSet<FileId> = self
+                .graph
+                .targets
+                .iter()
+                .filter(|target| kinds.contains(&target.kind))
+                .map(|target| target.root)
+                .collect();
+            let mut mentioned = HashSet::default();
+            for file in self.files_of(Family::Go).chain(self.files_of(Family::Rust)) {
+                let (links, roots) = (self.sources.links(file), self.graph.roots(file));
+                if !roots.is_empty() && roots.iter().all(|root| apart.contains(root)) {
+                    continue;
+                }
+                for symbol in
+                    (0..links.symbols.len() as u32).filter(|&symbol| !self.is_test_code(Node { file, symbol }))
+                {
+                    let uses =
+                        links.mentions_of(symbol).iter().flat_map(|mention| self.graph.meaning(file, mention.path));
+                    mentioned.extend(uses.map(|used| used.node).filter(|&used| used != Node { file, symbol }));
+                }
+            }
+            mentioned
+        };
+        self.mentioned.get_or_init(find).contains(&node)
+    }
+
+    fn find_roles(&self) -> Vec<Role> {
+        let Tree { sources, graph, .. } = *self;
+        let tests: HashSet<FileId> = self.found.tests.iter().map(|test| test.file).collect();
+        let tested: HashSet<(ProjectId, Option<Family>)> =
+            tests.iter().map(|&file| (self.projects.of(file), self.family(file))).collect();
+        let loose: HashSet<FileId> =
+            graph.targets.iter().filter(|target| target.kind == TargetKind::Loose).map(|target| target.root).collect();
+        // Source code that no build and no test loads may still be read: a sample, a script in another language.
+        let stands_alone = |file: FileId, family: Family| {
+            let (path, project) = (sources.path(file), self.projects.of(file));
+            let is_native = tested.contains(&(project, Some(family)))
+                || self.projects.outward(project).any(|project| project.has_manifest_of(family));
+            let is_built = match family {
+                Family::Go => true,
+                Family::Rust => graph.roots(file).iter().any(|root| !loose.contains(root)),
+                Family::Python => split(path).1 == "__init__.py",
+                Family::JavaScript => roles::is_under(path, "__mocks__"),
+            };
+            is_native && !self.is_data(file) && (is_built || !roles::is_in_test_folder(path))
+        };
+        let edges =
+            self.found.tests.iter().map(|test| &test.edges).chain(self.found.groups.iter().map(|group| &group.1));
+        let by_runners = edges.flatten().filter_map(|vertex| vertex.file());
+        let mut pending: Vec<FileId> = sources
+            .ids()
+            .filter(|&file| tests.contains(&file) || self.family(file).is_some_and(|family| stands_alone(file, family)))
+            .chain(by_runners)
+            .collect();
+        let mut is_loaded = vec![false; sources.ids().len()];
+        while let Some(file) = pending.pop() {
+            if !std::mem::replace(&mut is_loaded[file as usize], true) {
+                pending.extend(graph.loads(file).iter().chain(graph.embeds(file)));
+            }
+        }
+        let role = |file: FileId| {
+            let (path, is_loaded) = (sources.path(file), is_loaded[file as usize]);
+            // Runners and installers read what lies beside a manifest, whoever else does.
+            let is_setting = sources.folder(file) == self.projects.get(self.projects.of(file)).folder;
+            let is_source = self.family(file).is_some();
+            if tests.contains(&file) {
+                Role::Test
+            } else if is_setting && split(path).1 == "setup.py" {
+                Role::Data
+            } else if is_source && is_loaded && !self.is_data(file) {
+                Role::Code
+            } else if path != "canontra.toml"
+                && self
+                    .snapshot
+                    .settings
+                    .inert
+                    .verdict(path.as_bytes())
+                    .unwrap_or_else(|| !is_source && roles::is_inert(path, || sources.text(file)))
+            {
+                Role::Inert
+            } else if is_loaded && !is_setting {
+                Role::Claimed
+            } else {
+                Role::Data
+            }
+        };
+        sources.ids().map(role).collect()
+    }
+
+    /// A vertex as a step of a chain. Those that only gather others have none.
+    pub fn label(&self, vertex: Vertex) -> Option<String> {
+        match vertex {
+            Vertex::Symbol(node) | Vertex::Scope(node) | Vertex::Module(node) => Some(self.graph.label(node)),
+            Vertex::Load(file) | Vertex::TestCode(file) | Vertex::Whole(file) | Vertex::Bytes(file) => {
+                Some(self.sources.path(file).to_owned())
+            }
+            Vertex::Test(test) => Some(self.sources.path(self.found.tests[test as usize].file).to_owned()),
+            Vertex::Project(project) => Some(format!("{}/**", or_dot(self.projects.get(project).folder))),
+            Vertex::Unit(_) | Vertex::Data(_) | Vertex::Group(_) | Vertex::Build(_) => None,
+        }
+    }
+}
+
+/// A folder as a command or a reader takes it.
+pub(crate) fn or_dot(folder: &str) -> &str {
+    if folder.is_empty() { "." } else { folder }
+}
