@@ -2,6 +2,7 @@
 
 mod bench;
 mod dump;
+mod faults;
 mod graph;
 mod verify;
 
@@ -34,6 +35,8 @@ enum Command {
     Verify { paths: Vec<PathBuf> },
     /// Time `canontra repo` beside ast-grep, and the library on files of about 500 lines
     Bench(bench::Options),
+    /// Inject faults in a git checkout, run its suite, and check that each failing test file was selected
+    Faults(faults::Options),
 }
 
 fn main() -> Result {
@@ -47,6 +50,7 @@ fn main() -> Result {
         Command::Crates { root } => graph::show(&root, graph::crates),
         Command::Verify { paths } => verify::run(&sources(&paths)?),
         Command::Bench(options) => bench::run(&options),
+        Command::Faults(options) => faults::run(&options),
     })?;
     worker.join().map_err(|_| "the worker panicked")?
 }

@@ -3,6 +3,7 @@
 //! A test's *reach key* hashes all that the test may run or read. A [`Plan`] holds the keys of one tree,
 //! and [`impact`] compares those of two.
 
+mod closure;
 mod commands;
 mod edges;
 mod impact;
@@ -14,6 +15,7 @@ mod runners;
 mod tree;
 mod vertex;
 
+pub use closure::import_closures;
 pub use commands::{Command, commands};
 pub use impact::{Baseline, Impact, Selected, impact};
 pub use plan::{BuildCheck, Plan, Test, key};
