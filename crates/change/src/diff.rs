@@ -70,7 +70,9 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
         file.changes.sort_by_key(|change| (std::cmp::Reverse(change.kind.level), change.line));
         file.level = file.changes.iter().map(|change| change.kind.level).fold(file.level, Level::max);
     }
-    files.sort_by(|a, b| b.level.cmp(&a.level).then_with(|| a.path.cmp(&b.path)));
+    // Within a level, changed symbols come before changed bytes.
+    let rank = |file: &FileDiff| (std::cmp::Reverse(file.level), file.changes.iter().all(|change| change.symbol.is_empty()));
+    files.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.path.cmp(&b.path)));
     Ok(Report { files })
 }
 
@@ -143,7 +145,8 @@ impl Match<'_> {
                 .zip(file.dialect())
                 .and_then(|(bytes, dialect)| View::new(path(file), &bytes, dialect)))
         };
-        Ok([view(self.old, &pair.old)?, view(self.new, &pair.new)?])
+        let (old, new) = rayon::join(|| view(self.old, &pair.old), || view(self.new, &pair.new));
+        Ok([old?, new?])
     }
 }
 

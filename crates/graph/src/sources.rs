@@ -103,7 +103,8 @@ impl<'a> Sources<'a> {
 
 /// A path's folder and its last part.
 pub fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
+    // Names are short, so a plain loop beats `rsplit_once`.
+    path.bytes().rposition(|byte| byte == b'/').map_or(("", path), |slash| (&path[..slash], &path[slash + 1..]))
 }
 
 /// A folder and each one round it, up to the root.

@@ -169,8 +169,8 @@ impl Git {
     }
 
     /// The part of a tree that is under the folder, for [`tree_rows`].
-    pub fn tree(&self, id: &str) -> Result<Vec<u8>> {
-        self.required_output(&["ls-tree", "-z", "-r", id])
+    pub fn tree(&self, revision: &str) -> Result<Vec<u8>> {
+        self.required_output(&["ls-tree", "-z", "-r", "--end-of-options", revision])
     }
 }
 

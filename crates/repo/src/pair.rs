@@ -101,8 +101,13 @@ impl Pair {
         let shared = new.entries.extract_if(.., |_| twins.next().flatten().is_some()).collect();
         old.entries.retain(|_| is_shared.next() == Some(false));
 
-        let cache = repo.and_then(Repo::cache).filter(|_| old.entries.len() + new.entries.len() >= WORTH_THE_CACHE);
-        Ok(Pair { old: read::read(old, cache, progress)?, new: read::read(new, cache, progress)?, shared })
+        let (old, new) = if old.entries.len() + new.entries.len() < WORTH_THE_CACHE {
+            rayon::join(|| read::read(old, None, progress), || read::read(new, None, progress))
+        } else {
+            let cache = repo.and_then(Repo::cache);
+            (read::read(old, cache, progress), read::read(new, cache, progress))
+        };
+        Ok(Pair { old: old?, new: new?, shared })
     }
 
     /// The paths of the files that are the same in both and have not been read.

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use canontra_engine::{Dialect, Digest, Fingerprinter, MOST_BYTES, SyntaxError};
 use canontra_graph::Extractor;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{Cache, Key};
@@ -33,7 +34,7 @@ pub(crate) fn read(listing: Listing, cache: Option<&Cache>, progress: Progress) 
     let (next, done, is_settled) = (AtomicUsize::new(0), AtomicU64::new(0), AtomicBool::new(true));
     cache.inspect(|cache| cache.load());
 
-    let shares = rayon::broadcast(|_| {
+    let shares = (0..rayon::current_num_threads().min(order.len())).into_par_iter().with_max_len(1).map(|_| {
         let mut worker = Worker { root: &root, cache, is_settled: &is_settled, memory: Memory::default() };
         let mut share = Vec::new();
         while let Some(&index) = order.get(next.fetch_add(1, Relaxed)) {
@@ -44,7 +45,7 @@ pub(crate) fn read(listing: Listing, cache: Option<&Cache>, progress: Progress) 
         }
         Ok(share)
     });
-    let mut contents: Vec<_> = shares.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let mut contents: Vec<_> = shares.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     contents.sort_unstable_by_key(|&(index, _)| index);
     let files = entries
         .into_iter()

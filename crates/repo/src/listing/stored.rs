@@ -8,8 +8,11 @@ use crate::git::{self, Git, Mode, Objects, Row};
 use crate::{Error, Result};
 
 pub(super) fn list_revision(root: &Path, git: &Git, revision: &str, entries: &mut Vec<Entry>) -> Result<()> {
-    let tree = git.tree_of(revision)?.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))?;
-    add_rows(root, git, b"", git::tree_rows(&git.tree(&tree)?), entries)
+    let rows = git.tree(revision).map_err(|error| match git.tree_of(revision) {
+        Ok(None) => Error::UnknownRevision(revision.to_owned()),
+        _ => error,
+    })?;
+    add_rows(root, git, b"", git::tree_rows(&rows), entries)
 }
 
 pub(super) fn list_index(root: &Path, git: &Git, entries: &mut Vec<Entry>) -> Result<()> {

@@ -1,0 +1,5 @@
+RATE = 2
+
+
+def vat(net):
+    return net // 5
