@@ -71,7 +71,8 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
         file.level = file.changes.iter().map(|change| change.kind.level).fold(file.level, Level::max);
     }
     // Within a level, changed symbols come before changed bytes.
-    let rank = |file: &FileDiff| (std::cmp::Reverse(file.level), file.changes.iter().all(|change| change.symbol.is_empty()));
+    let rank =
+        |file: &FileDiff| (std::cmp::Reverse(file.level), file.changes.iter().all(|change| change.symbol.is_empty()));
     files.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.path.cmp(&b.path)));
     Ok(Report { files })
 }

@@ -27,7 +27,8 @@ impl Case {
         let selected = selected(&folder, &[]);
         let missed: Vec<_> = self.must.iter().filter(|test| !selected.contains(test)).collect();
         let extra: Vec<_> = self.must_not.iter().filter(|test| selected.contains(test)).collect();
-        (missed.len() + extra.len() > 0).then(|| format!("{}: misses {missed:?}, selects {extra:?} ({})", self.name, self.why))
+        (missed.len() + extra.len() > 0)
+            .then(|| format!("{}: misses {missed:?}, selects {extra:?} ({})", self.name, self.why))
     }
 }
 
@@ -186,7 +187,9 @@ fn a_replay_counts_each_commit_and_names_what_forced_a_full_run() {
 #[test]
 fn a_key_follows_meaning_and_an_exact_key_follows_bytes() {
     let folder = Folder::committed(MIXED);
-    let keys = || [&["key"][..], &["key", "--exact"]].map(|key| folder.run(&[key, &["api/tests/test_cart.py"]].concat()).digest());
+    let keys = || {
+        [&["key"][..], &["key", "--exact"]].map(|key| folder.run(&[key, &["api/tests/test_cart.py"]].concat()).digest())
+    };
     let first = keys();
     folder.write("web/sum.ts", "export const sum = 1\n");
     assert_eq!(keys(), first);
