@@ -13,6 +13,7 @@ mod sources;
 mod surface;
 mod tiers;
 
+pub use ecosystems::python::is_standard as is_python_standard;
 pub use ecosystems::{BuildTarget, TargetKind};
 pub use graph::{Graph, Node, Reach, Use};
 pub use links::{Extractor, Links};

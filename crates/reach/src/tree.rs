@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use canontra_graph::links::HintKind;
-use canontra_graph::{FileId, Graph, Node, Sources, TargetKind, split};
+use canontra_graph::{FileId, Graph, Node, Sources, TargetKind, ancestors, split};
 use canontra_repo::{Content, Snapshot};
 use foldhash::{HashMap, HashSet};
 
@@ -36,6 +36,8 @@ pub(crate) struct Tree<'a> {
     pub found: Found,
     /// By the last part of a path.
     by_name: HashMap<&'a str, Vec<FileId>>,
+    /// By name: the files of each Python module or package that is in no package.
+    top_level: HashMap<&'a str, Vec<FileId>>,
     /// By file.
     roles: Vec<Role>,
     /// By the first file of a package, or the root of a crate.
@@ -54,6 +56,7 @@ impl<'a> Tree<'a> {
             projects: Projects::new(sources, &snapshot.settings),
             found: Found::default(),
             by_name: HashMap::default(),
+            top_level: top_level_modules(sources),
             roles: Vec::new(),
             units: HashMap::default(),
             mentioned: OnceLock::new(),
@@ -85,6 +88,10 @@ impl<'a> Tree<'a> {
     /// The files with one name, in any folder.
     pub fn named(&self, name: &str) -> &[FileId] {
         self.by_name.get(name).map_or(&[], |files| files)
+    }
+
+    pub fn top_level_modules(&self, name: &str) -> &[FileId] {
+        self.top_level.get(name).map_or(&[], |files| files)
     }
 
     /// The files of a Go package or a Rust crate.
@@ -227,6 +234,19 @@ impl<'a> Tree<'a> {
             Vertex::Unit(_) | Vertex::Data(_) | Vertex::Group(_) | Vertex::Build(_) => None,
         }
     }
+}
+
+fn top_level_modules<'a>(sources: &Sources<'a>) -> HashMap<&'a str, Vec<FileId>> {
+    let packages: HashSet<&str> = sources.named("__init__.py").map(|file| sources.folder(file)).collect();
+    let mut modules: HashMap<&str, Vec<FileId>> = HashMap::default();
+    for file in sources.ids().filter(|&file| sources.language(file) == Some("python")) {
+        let outermost = ancestors(sources.folder(file)).take_while(|folder| packages.contains(folder)).last();
+        let name = outermost.map_or(roles::stem_and_extension(sources.path(file)).0, |folder| split(folder).1);
+        if !name.is_empty() && !canontra_graph::is_python_standard(name) {
+            modules.entry(name).or_default().push(file);
+        }
+    }
+    modules
 }
 
 /// A folder as a command or a reader takes it.

@@ -186,8 +186,8 @@ fn a_change_cannot_hide_itself() {
     git(&folder, &["rm", "-q", "tests/test_c.py"]);
     let wanted = [
         "a.py _A changed",
-        "canontra.toml  bytes-changed",
         "tests/test_a.py test_b test-removed",
+        "canontra.toml  bytes-changed",
         "tests/test_c.py  test-removed",
     ];
     assert_eq!(changes(&folder.run(&["diff", "--json"])), wanted);

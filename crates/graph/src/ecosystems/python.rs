@@ -19,7 +19,7 @@ use crate::resolve::{ModuleId, Resolver, Target, Targets};
 use crate::sources::split;
 use crate::{Clients, Export, FileId, Node, Sources};
 use search_path::SearchPaths;
-pub(crate) use search_path::is_standard;
+pub use search_path::is_standard;
 
 /// A fact: a public name that the file defines, or lists as its own.
 const DECLARED: u8 = 0;

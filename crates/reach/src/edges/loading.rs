@@ -83,6 +83,12 @@ impl Reader<'_, '_> {
         let (tree, sources) = (self.tree, self.tree.sources);
         let mut packages = ancestors(sources.folder(file)).filter_map(|folder| find_in(sources, folder, "__init__.py"));
         self.all(packages.find(|&package| package != file).map(Vertex::Load));
+        // Code or a variable may put any folder that is no package on the search path.
+        for module in tree.graph.outside_imports(file) {
+            self.all(
+                tree.top_level_modules(module.split('.').next().unwrap_or(module)).iter().map(|&it| Vertex::module(it)),
+            );
+        }
         if sources.links(file).star_imports().next().is_some() {
             for &loaded in tree.graph.loads(file) {
                 let links = sources.links(loaded);

@@ -152,7 +152,7 @@ fn ini_folders(ini: &str) -> Vec<String> {
     found
 }
 
-pub(crate) fn is_standard(name: &str) -> bool {
+pub fn is_standard(name: &str) -> bool {
     static NAMES: std::sync::LazyLock<HashSet<&str>> =
         std::sync::LazyLock::new(|| include_str!("standard_library.txt").split_whitespace().collect());
     NAMES.contains(name)
