@@ -152,6 +152,7 @@ fn ini_folders(ini: &str) -> Vec<String> {
     found
 }
 
+/// Whether a top-level name is that of a module of the standard library.
 pub fn is_standard(name: &str) -> bool {
     static NAMES: std::sync::LazyLock<HashSet<&str>> =
         std::sync::LazyLock::new(|| include_str!("standard_library.txt").split_whitespace().collect());
