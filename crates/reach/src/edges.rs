@@ -142,12 +142,13 @@ impl<'t, 'a> Reader<'t, 'a> {
     fn path(&mut self, file: FileId, path: PathIndex) {
         let uses = self.tree.graph.meaning(file, path);
         let words = if uses.is_empty() { 0 } else { spelling(self.tree.sources.links(file), path) };
-        for &Use { node, reach } in uses {
+        // Of several definitions of a name, the last may win, so each has its place.
+        for (place, &Use { node, reach }) in (0..).zip(uses) {
             let target = match self.part(node) {
                 Vertex::Module(_) if reach != Reach::Module && node.file == file => Vertex::Scope(node),
                 other => other,
             };
-            self.edges.push((words, target));
+            self.edges.push((words.wrapping_add(place), target));
         }
     }
 

@@ -82,9 +82,10 @@ pub(crate) fn is_inert(path: &str, text: impl FnOnce() -> Option<String>) -> boo
         // `ubuntu-latest` has the letters, but not the word.
         let runs_tests = |word: &str| {
             word.starts_with("test")
-                || ["pytest", "jest", "vitest", "nextest", "tox", "nox", "ci", "make"].contains(&word)
+                || ["pytest", "jest", "vitest", "nextest", "tox", "nox", "make", "check"].contains(&word)
         };
-        return text().is_some_and(|text| !text.split(|c: char| !c.is_alphanumeric()).any(runs_tests));
+        return text()
+            .is_some_and(|text| !text.contains("ci/") && !text.split(|c: char| !c.is_alphanumeric()).any(runs_tests));
     }
     let name = split(path).1.to_ascii_lowercase();
     let (stem, extension) = stem_and_extension(&name);

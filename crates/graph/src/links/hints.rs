@@ -177,10 +177,12 @@ fn add_outlines(file: &mut Extraction, is_compiled: bool, hasher: &mut PartHashe
         matches!(tree.role(node).api, Api::Declares(item) if item != Item::Export)
             && outline.symbol(outline.owner(tree, node)).node == node
     };
-    // A definition's place counts if it is under a condition, or if code that runs on loading names it.
+    // A definition's place counts if it is under a condition, or if an import or code that runs on loading names it.
     let named =
         outside_bodies(tree, Node::ROOT).filter(|&node| tree.role(node).name.is_some_and(|name| name.binds.is_none()));
-    let named: HashSet<Text> = named.take_while(|_| !is_compiled).map(|node| tree.text(node)).collect();
+    let aliases =
+        file.links.imports.iter().filter_map(|import| tree.texts.find(file.links.word(import.alias).as_bytes()));
+    let named: HashSet<Text> = named.map(|node| tree.text(node)).chain(aliases).take_while(|_| !is_compiled).collect();
     let has_place = |node: Node| {
         let is_value = !matches!(tree.role(node).api, Api::Declares(Item::Type));
         let outer =
