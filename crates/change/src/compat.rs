@@ -6,16 +6,20 @@
 //! The rules must be sound: a difference that they cannot show to be compatible is reported as breaking.
 
 mod go;
+mod javascript;
 mod python;
 mod side;
 mod types;
 
-use canontra_graph::{Clients, Export, FileId, Graph, Node, Reach};
+use std::sync::OnceLock;
+
+use canontra_graph::{Clients, Export, FileId, Graph, Node, Reach, Use};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::kinds::{self, Kind};
 use crate::{Change, FileDiff, Level};
+pub(crate) use javascript::shows_type;
 use side::{Definition, Side};
 
 /// A change to the API, and the file to report it in.
@@ -29,13 +33,30 @@ pub(crate) struct Finding {
 type Rules = fn(&mut Check, &[Definition], &[Definition]);
 
 /// A language of each ecosystem, and its rules.
-const ECOSYSTEMS: &[(&str, Rules)] = &[("go", go::compare), ("python", python::compare)];
+const ECOSYSTEMS: &[(&str, Rules)] =
+    &[("go", go::compare), ("javascript", javascript::compare), ("python", python::compare)];
 
 /// What the rules work with while they compare one export.
 struct Check<'c> {
     /// The name that clients know it by, or that of the member which is being compared.
     symbol: String,
     findings: &'c mut Vec<Finding>,
+    api: &'c Api<'c>,
+}
+
+/// One ecosystem's whole API, for rules that depend on how the rest of it uses a type.
+struct Api<'s> {
+    old: &'s Side<'s>,
+    kept: Vec<Kept>,
+    javascript: OnceLock<javascript::Usage>,
+}
+
+/// A name that both versions export.
+struct Kept {
+    /// The old meaning, then the new.
+    meanings: [Vec<Use>; 2],
+    /// Whether the change may have touched it.
+    is_reached: bool,
 }
 
 impl Check<'_> {
@@ -48,13 +69,13 @@ impl Check<'_> {
     /// What some rules would report, without reporting it.
     fn trial(&self, rules: impl FnOnce(&mut Check)) -> Vec<Finding> {
         let mut findings = Vec::new();
-        rules(&mut Check { symbol: self.symbol.clone(), findings: &mut findings });
+        rules(&mut Check { symbol: self.symbol.clone(), findings: &mut findings, api: self.api });
         findings
     }
 
     /// The same check, for a member of the symbol.
     fn member(&mut self, name: &str) -> Check<'_> {
-        Check { symbol: format!("{}.{name}", self.symbol), findings: self.findings }
+        Check { symbol: format!("{}.{name}", self.symbol), findings: self.findings, api: self.api }
     }
 }
 
@@ -99,11 +120,17 @@ impl Comparison<'_> {
         }
         let mut names: Vec<_> = by_name.into_iter().collect();
         names.sort_unstable_by_key(|&(name, _)| name);
+        let kept = names.iter().filter(|(_, sides)| sides.iter().all(|side| !side.is_empty())).map(|(_, sides)| Kept {
+            meanings: sides.each_ref().map(|side| side.iter().flat_map(|export| &export.meaning).copied().collect()),
+            is_reached: self.differs(&sides[0], &sides[1], reached),
+        });
+        let api = Api { old: self.old, kept: kept.collect(), javascript: OnceLock::new() };
         let findings = names.par_iter().flat_map_iter(|(_, [olds, news])| {
             let mut findings = Vec::new();
             match (olds.iter().find(|old| old.is_promised), news.iter().find(|new| new.is_promised)) {
                 (Some(old), _) if news.is_empty() => findings.push(self.removed(old)),
-                (Some(_), _) if self.differs(olds, news, reached) => self.compare(olds, news, &mut findings),
+                (Some(old), _) if let Some(finding) = self.changed_terms(old, news[0]) => findings.push(finding),
+                (Some(_), _) if self.differs(olds, news, reached) => self.compare(olds, news, &api, &mut findings),
                 (None, Some(new)) if olds.is_empty() => findings.extend(self.added(new)),
                 _ => {}
             }
@@ -120,8 +147,8 @@ impl Comparison<'_> {
             || labels(self.old, olds) != labels(self.new, news)
     }
 
-    fn compare(&self, olds: &[&Export], news: &[&Export], findings: &mut Vec<Finding>) {
-        let broken = nodes(news).map(|node| node.file).find(|&file| !self.new.graph.sources.is_parsed(file));
+    fn compare(&self, olds: &[&Export], news: &[&Export], api: &Api, findings: &mut Vec<Finding>) {
+        let broken = nodes(news).map(|node| node.file).find(|&file| self.is_broken(file));
         if let Some(file) = broken {
             return findings.push(self.unparsed(file));
         }
@@ -129,7 +156,27 @@ impl Comparison<'_> {
             self.old.definitions(olds.iter().flat_map(|old| &old.meaning)),
             self.new.definitions(news.iter().flat_map(|new| &new.meaning)),
         );
-        (self.rules)(&mut Check { symbol: olds[0].name.clone(), findings }, &before, &after);
+        (self.rules)(&mut Check { symbol: olds[0].name.clone(), findings, api }, &before, &after);
+    }
+
+    /// A change on the way to a name's definitions.
+    fn changed_terms(&self, old: &Export, new: &Export) -> Option<Finding> {
+        let source =
+            |export: &Export| export.terms.outside.as_ref().map_or("defined here".into(), |it| format!("`{it}`"));
+        let has_value = || self.old.definitions(&old.meaning).iter().any(javascript::is_value);
+        let (kind, message) = match (old.terms.is_type_only, new.terms.is_type_only) {
+            _ if old.terms.outside != new.terms.outside => (
+                &kinds::TYPE_CHANGED,
+                format!("is {}, which cannot be shown to fit: it was {}", source(new), source(old)),
+            ),
+            (false, true) if has_value() => {
+                (&kinds::KIND_CHANGED, "is only a type now, so its value is gone".to_owned())
+            }
+            (true, false) if has_value() => (&kinds::WIDENED, "is now a value as well as a type".to_owned()),
+            _ => return None,
+        };
+        let path = self.new.graph.sources.path(new.file).to_owned();
+        Some(Finding { path, change: Change::new(&new.name, kind, 1, message) })
     }
 
     fn removed(&self, export: &Export) -> Finding {
@@ -141,7 +188,7 @@ impl Comparison<'_> {
                 .or((self.clients == Clients::OfFile).then_some(0))
         };
         let mut files = export.meaning.iter().map(|used| used.node.file).chain([export.file]).filter_map(in_new);
-        if let Some(file) = files.find(|&file| !self.new.graph.sources.is_parsed(file)) {
+        if let Some(file) = files.find(|&file| self.is_broken(file)) {
             return self.unparsed(file);
         }
         let (path, line) = self.place(self.old, export);
@@ -165,6 +212,11 @@ impl Comparison<'_> {
             format!("can now be imported{}", self.origin(export)),
         );
         before.is_none_or(|file| self.old.graph.sources.is_parsed(file)).then_some(Finding { path, change })
+    }
+
+    /// Whether a file of the new version is source code that does not parse. A module may also be data.
+    fn is_broken(&self, file: FileId) -> bool {
+        self.new.graph.sources.language(file).is_some() && !self.new.graph.sources.is_parsed(file)
     }
 
     fn unparsed(&self, file: FileId) -> Finding {

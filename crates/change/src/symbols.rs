@@ -9,6 +9,7 @@ use canontra_engine::{Item, Tier};
 use canontra_identity::SymbolTiers;
 use rayon::prelude::*;
 
+use crate::compat::shows_type;
 use crate::tests_layout::is_test_symbol;
 use crate::{Change, kinds};
 use matching::{At, Matching, NEW, OLD};
@@ -37,7 +38,10 @@ pub(crate) fn compare(views: &[[Option<View>; 2]]) -> Changes {
             let symbol = matching.symbol(new);
             touch_signatures |=
                 symbol.own_name() == "__init__" && old.is_some_and(|old| matching.symbol(old).digest != symbol.digest);
-            changes.extend(old.map_or_else(|| gone_or_new(&matching, new), |old| kept(&matching, old, new)));
+            let change = old.map_or_else(|| gone_or_new(&matching, new), |old| kept(&matching, old, new));
+            touch_signatures |=
+                change.is_some() && shows_type(&matching.view(new).path, matching.view(new).tree(), symbol.node);
+            changes.extend(change);
         }
         // The tiers say that something differs, so the report must too.
         if changes.is_empty() && views[file].iter().all(Option::is_some) && !matching.has_departures(file) {

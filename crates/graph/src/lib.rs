@@ -14,9 +14,10 @@ mod surface;
 mod tiers;
 
 pub use ecosystems::python::is_standard as is_python_standard;
+pub use ecosystems::type_detail;
 pub use ecosystems::{BuildTarget, TargetKind};
 pub use graph::{Graph, Node, Reach, Use};
 pub use links::{Extractor, Links};
 pub use sources::{FileId, Source, Sources, ancestors, join, split};
-pub use surface::{Clients, Export};
+pub use surface::{Clients, Export, Terms};
 pub use tiers::GraphTiers;

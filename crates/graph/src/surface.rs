@@ -26,6 +26,17 @@ pub struct Export<Meaning = Vec<Use>> {
     pub is_promised: bool,
     /// Its definitions in the tree. With none, it comes from outside.
     pub meaning: Meaning,
+    /// What its re-exports do to it.
+    pub terms: Terms,
+}
+
+/// What the way to a name shows, and its definitions do not.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Terms {
+    /// The dotted path of what it stands for, if that is outside the tree and known.
+    pub outside: Option<String>,
+    /// It gives a type and withholds the value, as TypeScript's `export type` does.
+    pub is_type_only: bool,
 }
 
 impl Graph<'_> {
@@ -33,10 +44,10 @@ impl Graph<'_> {
     pub fn surface(&self, language: &str, clients: Clients) -> Vec<Export> {
         let Some((ecosystem, _)) = ecosystems::of(self.sources, Some(language)).pop() else { return Vec::new() };
         let found = ecosystem.surface(&mut Resolver::new(self.sources, &*ecosystem, &self.attachments), clients);
-        let exports = found.into_iter().map(|Export { module, name, file, is_promised, meaning: targets }| {
+        let exports = found.into_iter().map(|Export { module, name, file, is_promised, meaning: targets, terms }| {
             let mut meaning = Vec::new();
             targets.into_iter().for_each(|target| add_uses(&*ecosystem, target, &mut meaning));
-            Export { module, name, file, is_promised, meaning }
+            Export { module, name, file, is_promised, meaning, terms }
         });
         let mut exports: Vec<Export> = exports.collect();
         exports.sort_by(|a, b| (&a.module, &a.name, a.file).cmp(&(&b.module, &b.name, b.file)));

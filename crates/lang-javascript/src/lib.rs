@@ -8,6 +8,7 @@ pub mod bits;
 mod commonjs;
 pub mod kinds;
 mod lower;
+pub mod operators;
 mod order;
 mod parse;
 mod pragma;

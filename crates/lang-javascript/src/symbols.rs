@@ -22,7 +22,7 @@ pub enum Exports {
     Keyword,
     /// `export`, or an assignment to `exports`.
     KeywordAndCommonJs,
-    /// Being there, as in a declaration file.
+    /// Being there, as in a declaration file, unless a statement of its own says what is exported.
     All,
 }
 
@@ -59,8 +59,10 @@ pub fn declare(builder: &mut Builder, start: Mark, rule: Exports) {
             _ => code.push(statement),
         }
     }
+    let is_export = |&statement: &Draft| matches!(builder.kind(statement), EXPORT_LIST | EXPORT | EXPORT_ALL);
     match rule {
         Exports::Keyword => {}
+        Exports::All if builder.pending(start).iter().any(is_export) => {}
         Exports::KeywordAndCommonJs => commonjs::find_exports(builder, &code, &declarations, &mut exports),
         Exports::All => declarations.iter().for_each(|&node| publish(builder, node)),
     }

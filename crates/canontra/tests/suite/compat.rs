@@ -58,6 +58,12 @@ fn check(language: &str) {
 }
 
 #[test]
+fn typescript() {
+    check("typescript");
+    check("typescript-more");
+}
+
+#[test]
 fn go() {
     check("go");
 }

@@ -28,7 +28,9 @@ impl<'s> Side<'s> {
         let mut pending = Vec::new();
         for node in graph.nodes() {
             let links = sources.links(node.file);
-            let mentions = links.mentions_of(node.symbol).iter().filter(|mention| mention.in_signature);
+            // A variable's type may be that of its value.
+            let is_variable = links.symbol(node.symbol).item == Item::Variable;
+            let mentions = links.mentions_of(node.symbol).iter().filter(|mention| mention.in_signature || is_variable);
             let mentioned = mentions.flat_map(|mention| graph.meaning(node.file, mention.path)).map(|used| used.node);
             mentioned
                 .chain(graph.attached(node).iter().copied())

@@ -243,7 +243,14 @@ impl<'a> Ecosystem<'a> for Go<'a> {
                 let meaning = self.declared(module(place, false), name);
                 if let Some(&Target::Symbol(Node { file, .. })) = meaning.first() {
                     let module = if clients == Clients::OfFile { package.name } else { qualifier }.to_owned();
-                    exports.push(Export { module, name: name.to_owned(), file, is_promised: true, meaning });
+                    exports.push(Export {
+                        module,
+                        name: name.to_owned(),
+                        file,
+                        is_promised: true,
+                        meaning,
+                        terms: Default::default(),
+                    });
                 }
             }
         }

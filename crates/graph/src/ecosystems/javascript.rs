@@ -4,9 +4,11 @@
 //! every one that a common tool would pick: `./a.js` is both `a.js` and `a.d.ts`.
 
 mod describe;
+mod entries;
 mod files;
 mod locate;
 mod packages;
+mod surface;
 mod tsconfig;
 
 use std::sync::OnceLock;
@@ -21,9 +23,10 @@ use super::Ecosystem;
 use crate::links::{Definition, FILE, Import, Links, Meaning, Path, PathIndex, Scope, Word};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
 use crate::sources::join;
-use crate::{FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources};
 pub(super) use describe::describe;
 use describe::fact;
+pub use entries::type_detail;
 use files::Found;
 use locate::Locator;
 
@@ -91,6 +94,13 @@ impl<'a> JavaScript<'a> {
         &self.modules[file as usize].specifiers[&import.module]
     }
 
+    fn loaded(&self, file: FileId) -> Vec<FileId> {
+        let references = self.sources.links(file).facts(fact::REFERENCE);
+        let paths = references.filter_map(|(_, path)| join(self.sources.folder(file), path));
+        let imported = self.modules[file as usize].specifiers.values().flatten().copied();
+        imported.chain(paths.flat_map(|path| self.locator.files.file(&path))).collect()
+    }
+
     /// Whether a file may export names that its links do not show.
     fn is_open(&self, file: FileId) -> bool {
         !is_code(self.sources, file)
@@ -135,7 +145,7 @@ impl<'a> JavaScript<'a> {
         self.modules[barrel as usize].starred.get_or_init(|| {
             let mut starred = Box::<Starred>::default();
             let stars = |file: FileId| self.sources.links(file).star_imports().filter(|(_, star)| star.symbol == FILE);
-            let reached = self.closure(barrel, |file, next| {
+            let reached = self.closure(vec![barrel], |file, next| {
                 for (_, star) in stars(file) {
                     starred.has_external |= self.imported(file, star).is_empty();
                     next.extend(self.imported(file, star));
@@ -152,9 +162,9 @@ impl<'a> JavaScript<'a> {
         })
     }
 
-    /// A file, then all that `step` leads to from it. Only this ecosystem's files lead on.
-    fn closure(&self, first: FileId, mut step: impl FnMut(FileId, &mut Vec<FileId>)) -> Vec<FileId> {
-        let (mut reached, mut seen, mut next) = (Vec::new(), HashSet::default(), vec![first]);
+    /// Some files, and all that `step` leads to from them. Only this ecosystem's files lead on.
+    fn closure(&self, mut next: Vec<FileId>, mut step: impl FnMut(FileId, &mut Vec<FileId>)) -> Vec<FileId> {
+        let (mut reached, mut seen) = (Vec::new(), HashSet::default());
         while let Some(file) = next.pop() {
             if seen.insert(file) {
                 reached.push(file);
@@ -254,7 +264,7 @@ impl<'a> Ecosystem<'a> for JavaScript<'a> {
 
     /// A re-export is no symbol, so a module that is used whole brings in the files that it re-exports from.
     fn parts(&self, module: ModuleId) -> Vec<Node> {
-        let files = self.closure(module, |file, next| {
+        let files = self.closure(vec![module], |file, next| {
             let links = self.sources.links(file);
             links.star_imports().for_each(|(_, star)| next.extend(self.imported(file, star)));
             for export in definitions(links, Scope::Exports) {
@@ -267,10 +277,11 @@ impl<'a> Ecosystem<'a> for JavaScript<'a> {
     }
 
     fn loads(&self, _: &mut Resolver<'a, '_>, file: FileId) -> Vec<FileId> {
-        let references = self.sources.links(file).facts(fact::REFERENCE);
-        let paths = references.filter_map(|(_, path)| join(self.sources.folder(file), path));
-        let imported = self.modules[file as usize].specifiers.values().flatten().copied();
-        imported.chain(paths.flat_map(|path| self.locator.files.file(&path))).collect()
+        self.loaded(file)
+    }
+
+    fn surface(&self, resolver: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+        surface::surface(self, resolver, clients)
     }
 
     /// The only text is a file's mention of its own `exports`.

@@ -5,7 +5,7 @@ use canontra_ir::{Marks, Node, Tree};
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
 
-use crate::links::{Extraction, FILE, Meaning, Path, PathIndex, Scope, SymbolIndex};
+use crate::links::{Extraction, FILE, Meaning, Mention, Path, PathIndex, Scope, SymbolIndex};
 
 pub(super) mod fact {
     /// The file has `import` or `export`.
@@ -18,6 +18,8 @@ pub(super) mod fact {
     pub const AMBIENT: u8 = 3;
     /// The path in a `/// <reference>`.
     pub const REFERENCE: u8 = 4;
+    /// The name of an export that gives a type and withholds its value.
+    pub const TYPE_ONLY: u8 = 5;
 }
 
 pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
@@ -104,7 +106,7 @@ fn describe_import(file: &mut Extraction, import: u32, node: Node) {
                 let name = file.word(name);
                 path = file.path(Path::Member(path, name));
             }
-            file.mention(node, path);
+            file.links.mentions.push(Mention { symbol: file.owner(node), path, writes: false, in_signature: true });
         }
         _ => {}
     }
@@ -160,6 +162,11 @@ fn describe_export(file: &mut Extraction, export: Node) {
         first = first.next();
     }
     let owner = file.owner(export);
+    let specifier = file.bindings.of(first).map(|id| tree.parent(file.bindings[id].declaration));
+    let import = specifier.into_iter().flat_map(|specifier| [specifier, tree.parent(specifier)]);
+    if import.chain([export]).any(|node| tree.bits(node) & bits::TYPE_ONLY != 0) {
+        file.fact(owner, fact::TYPE_ONLY, tree.bytes(export));
+    }
     match tree.kind(first) {
         IMPORT | IMPORT_REQUIRE => {}
         CALL if tree.children(first).any(|child| tree.kind(child) == MODULE_NAME) => {}

@@ -15,7 +15,7 @@ const OUTPUT_FOLDERS: [&str; 8] = ["dist", "build", "out", "lib", "es", "esm", "
 pub(super) struct Locator<'a> {
     sources: &'a Sources<'a>,
     pub files: Files<'a>,
-    packages: Packages<'a>,
+    pub packages: Packages<'a>,
     configs: Configs<'a>,
 }
 
@@ -42,6 +42,20 @@ impl<'a> Locator<'a> {
         found.sort_unstable();
         found.dedup();
         found
+    }
+
+    /// The files that a package gives its clients for a subpath.
+    pub fn published(&self, package: &Package, subpath: &str) -> Found {
+        let targets = package.exported(subpath);
+        let found = if targets.is_empty() && subpath.is_empty() {
+            let declarations = join(package.folder, "index.d.ts").and_then(|path| self.sources.find(&path));
+            let declarations = declarations.filter(|_| package.types().is_none()).into_iter().collect();
+            all(self.folder(package.folder).into_iter().chain([declarations]))
+        } else {
+            let types = package.types().filter(|_| subpath.is_empty());
+            all(targets.iter().map(String::as_str).chain(types).filter_map(|target| self.entry(package, target)))
+        };
+        found.or_else(|| self.main_source(package).filter(|_| subpath.is_empty())).unwrap_or_default()
     }
 
     fn relative(&self, folder: &str, specifier: &str) -> Option<Found> {
@@ -166,7 +180,7 @@ impl<'a> Locator<'a> {
 }
 
 /// A usual output folder, or one for a format inside it: `dist-node`, `commonjs`, `es2015`.
-fn is_output_folder(name: &str) -> bool {
+pub(super) fn is_output_folder(name: &str) -> bool {
     OUTPUT_FOLDERS.iter().chain(&["commonjs", "module", "mjs", "umd", "src"]).any(|prefix| name.starts_with(prefix))
 }
 

@@ -66,6 +66,58 @@ impl<'a> Packages<'a> {
 }
 
 impl Package<'_> {
+    /// What clients call it.
+    pub fn name(&self) -> &str {
+        self.manifest["name"].as_str().unwrap_or(if self.folder.is_empty() { "." } else { self.folder })
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.manifest["private"] == true
+    }
+
+    /// Whether the manifest names no package and no entry, as when it only sets a folder's `type`.
+    pub fn is_marker(&self) -> bool {
+        ["name", "private", "exports"].iter().all(|key| self.manifest[key].is_null()) && self.entries().next().is_none()
+    }
+
+    /// The subpaths that it exports, some of which may be patterns.
+    pub fn subpaths(&self) -> Vec<&str> {
+        let keys = self.manifest["exports"].as_object().into_iter().flat_map(|table| table.keys());
+        let subpaths: Vec<&str> = keys.filter_map(|key| key.strip_prefix('.')).collect();
+        if subpaths.is_empty() { vec![""] } else { subpaths }
+    }
+
+    /// Whether `require` gets CommonJS for a subpath. A subpath that a pattern gives is not judged.
+    pub fn is_requirable(&self, subpath: &str) -> bool {
+        let exports = &self.manifest["exports"];
+        let target = match exports.get(format!(".{subpath}")) {
+            Some(target) => target,
+            None if !subpath.is_empty() => return false,
+            None if exports.is_null() => return self.is_commonjs(self.manifest["main"].as_str().unwrap_or("index.js")),
+            None => exports,
+        };
+        self.gives_commonjs(target)
+    }
+
+    fn gives_commonjs(&self, target: &Value) -> bool {
+        match target {
+            Value::String(path) => self.is_commonjs(path),
+            Value::Array(targets) => targets.iter().any(|target| self.gives_commonjs(target)),
+            _ => {
+                !target["require"].is_null()
+                    || ["node", "default"].iter().filter_map(|key| target.get(key)).any(|it| self.gives_commonjs(it))
+            }
+        }
+    }
+
+    fn is_commonjs(&self, path: &str) -> bool {
+        path.ends_with(".cjs") || (!path.ends_with(".mjs") && self.manifest["type"] != "module")
+    }
+
+    pub fn types(&self) -> Option<&str> {
+        self.manifest["types"].as_str().or(self.manifest["typings"].as_str())
+    }
+
     fn dependency(&self, name: &str) -> Option<&str> {
         let tables = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
         tables.iter().find_map(|table| self.manifest[table][name].as_str())

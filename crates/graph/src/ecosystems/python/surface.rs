@@ -71,7 +71,14 @@ impl<'a> Python<'a> {
             };
             for (name, is_promised) in self.public_names(resolver, id, &mut Vec::new()) {
                 let meaning = resolver.member(id, name);
-                exports.push(Export { module: module.clone(), name: name.to_owned(), file, is_promised, meaning });
+                exports.push(Export {
+                    module: module.clone(),
+                    name: name.to_owned(),
+                    file,
+                    is_promised,
+                    meaning,
+                    terms: Default::default(),
+                });
             }
         }
         exports

@@ -1,0 +1,132 @@
+//! The modules that a tree's packages publish.
+
+use std::collections::BTreeMap;
+
+use super::files::{Found, split_extension};
+use super::is_code;
+use super::locate::{Locator, is_output_folder};
+use super::packages::Package;
+use super::tsconfig::below;
+use crate::sources::{join, split};
+use crate::{FileId, Sources};
+
+/// Folders whose code is not for clients.
+const UNPUBLISHED_FOLDERS: &str = "test tests __tests__ __mocks__ __fixtures__ fixtures spec e2e example examples demo \
+    bench benchmark benchmarks docs scripts node_modules";
+
+/// What ends the stem of a file that is not for clients.
+const UNPUBLISHED_SUFFIXES: [&str; 8] =
+    [".test", ".spec", "-test", "_test", ".test-d", ".bench", ".stories", ".config"];
+
+/// A module that clients can import.
+pub(super) struct Entry {
+    /// What they write to import it.
+    pub module: String,
+    /// Its variants, such as an ES module and a CommonJS build.
+    pub files: Found,
+    /// Whether its package says that `require` can load it.
+    pub is_requirable: bool,
+}
+
+/// What each package publishes, and every file that belongs to no package.
+pub(super) fn entries(sources: &Sources, locator: &Locator) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    let mut by_stem: BTreeMap<&str, Found> = BTreeMap::new();
+    for file in sources.ids().filter(|&file| is_published(sources.path(file))) {
+        let folder = sources.folder(file);
+        match locator.packages.at(folder) {
+            Some(package) if sources.path(file).rsplit('/').next() == Some("package.json") => {
+                entries.extend(of_package(sources, locator, package));
+            }
+            _ if is_code(sources, file) && locator.packages.round(folder).all(Package::is_marker) => {
+                let (stem, _) = split_extension(sources.path(file));
+                by_stem.entry(stem.strip_suffix("/index").unwrap_or(stem)).or_default().push(file);
+            }
+            _ => {}
+        }
+    }
+    let loose = by_stem.into_iter().map(|(stem, files)| Entry { module: stem.to_owned(), files, is_requirable: false });
+    entries.extend(loose);
+    entries.iter_mut().for_each(|entry| keep_best_typed(sources, &mut entry.files));
+    entries.retain(|entry| !entry.files.is_empty());
+    entries
+}
+
+fn of_package(sources: &Sources, locator: &Locator, package: &Package) -> Vec<Entry> {
+    if package.is_private() || package.is_marker() {
+        return Vec::new();
+    }
+    let entry = |subpath: String| Entry {
+        module: format!("{}{subpath}", package.name()),
+        files: locator.published(package, &subpath),
+        is_requirable: package.is_requirable(&subpath),
+    };
+    let mut subpaths = Vec::new();
+    for subpath in package.subpaths() {
+        if subpath.contains('*') {
+            let files = sources
+                .under(package.folder)
+                .filter(|&file| is_code(sources, file) && is_published(sources.path(file)));
+            subpaths.extend(files.filter_map(|file| fill_pattern(sources, locator, package, subpath, file)));
+        } else {
+            subpaths.push(subpath.to_owned());
+        }
+    }
+    subpaths.retain(|subpath| !subpath.split('/').any(|part| part == "internal"));
+    subpaths.sort_unstable();
+    subpaths.dedup();
+    subpaths.into_iter().map(entry).collect()
+}
+
+/// The subpath by which a pattern gives a file. The file may be the source of the one that the pattern names, so
+/// each tail of its path is tried as the star.
+fn fill_pattern(
+    sources: &Sources,
+    locator: &Locator,
+    package: &Package,
+    pattern: &str,
+    file: FileId,
+) -> Option<String> {
+    let (stem, _) = split_extension(below(package.folder, sources.path(file))?);
+    let mut stars = [stem]
+        .into_iter()
+        .chain(stem.strip_suffix("/index"))
+        .flat_map(|stem| stem.rmatch_indices('/').map(move |(slash, _)| &stem[slash + 1..]).chain([stem]));
+    let may_be_file = |target: &String| {
+        let target = target.trim_start_matches("./");
+        let output = target.split('/').next().filter(|it| is_output_folder(it)).and_then(|it| join(package.folder, it));
+        split_extension(target).0 == stem || output.is_some_and(|output| sources.under(&output).is_empty())
+    };
+    let gives_file = |subpath: &String| {
+        package.exported(subpath).iter().any(may_be_file) && locator.published(package, subpath).contains(&file)
+    };
+    stars.find_map(|star| Some(pattern.replace('*', star)).filter(gives_file))
+}
+
+fn is_published(path: &str) -> bool {
+    let (folder, name) = split(path);
+    let (stem, _) = split_extension(name);
+    let is_unpublished = |part: &str| part.starts_with('.') || UNPUBLISHED_FOLDERS.split(' ').any(|it| it == part);
+    !(folder.split('/').any(is_unpublished)
+        || UNPUBLISHED_SUFFIXES.iter().any(|suffix| stem.ends_with(suffix))
+        || stem.starts_with('.')
+        || stem.starts_with("test-")
+        || stem == "test")
+}
+
+fn keep_best_typed(sources: &Sources, files: &mut Found) {
+    let best = files.iter().map(|&file| type_detail(sources, file)).max();
+    files.retain(|file| Some(type_detail(sources, *file)) == best);
+    files.sort_unstable();
+    files.dedup();
+}
+
+/// How much a file says of types. Where several give one module, the compiler reads the one that says most.
+pub fn type_detail(sources: &Sources, file: FileId) -> u8 {
+    match sources.language(file) {
+        Some("typescript") if split_extension(sources.path(file)).1.starts_with(".d.") => 3,
+        Some("typescript") => 2,
+        Some(_) => 1,
+        None => 0,
+    }
+}
