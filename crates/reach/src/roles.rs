@@ -25,6 +25,8 @@ const PROSE_NAMES: [&str; 12] = [
 ];
 const EDITOR_FOLDERS: [&str; 5] = [".vscode", ".idea", ".zed", ".github", ".devcontainer"];
 const EDITOR_FILES: [&str; 4] = [".editorconfig", ".mailmap", ".git-blame-ignore-revs", ".gitignore"];
+/// The stems of the settings of hooks, linters and hosted services that no test runner starts.
+const SERVICE_FILES: [&str; 6] = [".pre-commit-config", ".readthedocs", ".golangci", ".codecov", "codecov", "renovate"];
 
 /// The ecosystem of a source file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,6 +95,7 @@ pub(crate) fn is_inert(path: &str, text: impl FnOnce() -> Option<String>) -> boo
     PROSE_EXTENSIONS.contains(&extension)
         || (is_prose_name && matches!(extension, "" | "txt"))
         || EDITOR_FILES.contains(&&*name)
+        || (SERVICE_FILES.contains(&stem) && matches!(extension, "yaml" | "yml" | "json" | "json5" | "toml"))
         || EDITOR_FOLDERS.iter().any(|folder| is_under(path, folder))
 }
 

@@ -49,16 +49,19 @@ fn check(language: &str) {
 #[test]
 fn python() {
     check("python");
+    check("python-faults");
 }
 
 #[test]
 fn javascript() {
     check("javascript");
+    check("javascript-faults");
 }
 
 #[test]
 fn go() {
     check("go");
+    check("go-faults");
 }
 
 #[test]

@@ -57,6 +57,11 @@ pub enum HintKind {
     Base,
     /// The symbol is a class that acts on its subclasses.
     SubclassHook,
+    /// Defining the symbol calls this dotted name, and is inert only if that is a [`HintKind::Wrapper`]. The value
+    /// ends in `()` if the result is called in turn.
+    WrappedBy,
+    /// The symbol is a function that only makes and returns a function. With the value `()`, so does its result.
+    Wrapper,
     /// The symbol is or holds a test.
     Test,
     /// The symbol is compiled only for tests.

@@ -1,5 +1,7 @@
 //! What loading or compiling a file depends on.
 
+use std::collections::BTreeSet;
+
 use canontra_engine::Item;
 use canontra_graph::links::{FILE, HintKind, Loading, Path};
 use canontra_graph::{FileId, Node, ancestors, split};
@@ -12,6 +14,12 @@ use crate::vertex::Vertex;
 
 /// A longer chain of base classes is taken to act on its subclasses.
 const MOST_BASES: u32 = 12;
+/// Common standard packages whose `init` changes nothing that other packages see.
+const INERT_GO_PACKAGES: &str = "bufio bytes cmp container/heap container/list context embed encoding \
+    encoding/base64 encoding/binary encoding/csv encoding/hex encoding/json encoding/xml errors fmt io io/fs \
+    io/ioutil iter log log/slog maps math math/big math/bits math/rand math/rand/v2 net/url os os/exec path \
+    path/filepath reflect regexp runtime slices sort strconv strings sync sync/atomic testing text/template time \
+    unicode unicode/utf16 unicode/utf8 unsafe";
 
 impl Reader<'_, '_> {
     pub(super) fn load(&mut self, file: FileId) {
@@ -49,7 +57,8 @@ impl Reader<'_, '_> {
         let mut risky = Vec::new();
         for (index, symbol) in (0..).zip(&links.symbols).skip(1) {
             let node = Node { file, symbol: index };
-            let loading = if acts_on_loading(tree, node, MOST_BASES) { Loading::Whole } else { symbol.loading };
+            let is_inert = self.wrappers(node) && !acts_on_loading(tree, node, MOST_BASES);
+            let loading = if is_inert { symbol.loading } else { Loading::Whole };
             match loading {
                 Loading::Inert => {}
                 Loading::Whole => {
@@ -77,6 +86,25 @@ impl Reader<'_, '_> {
         risky.extend(dangling_imports(tree, file));
         self.paths(file, risky);
         if family == Family::Python { self.python_module(file) } else { self.javascript_module(file) }
+    }
+
+    /// Leads to the functions that defining a symbol calls. Tells whether they all only wrap what they are given.
+    fn wrappers(&mut self, node: Node) -> bool {
+        let (tree, links) = (self.tree, self.tree.sources.links(node.file));
+        links.hints_of(node.symbol).iter().filter(|hint| hint.kind == HintKind::WrappedBy).all(|hint| {
+            let call = links.word(hint.value);
+            let (name, depth) = call.split_at(call.trim_end_matches("()").len());
+            let uses = tree.graph.mentioned(node, &name.split('.').collect::<Vec<_>>());
+            self.all(uses.iter().map(|used| Vertex::Symbol(used.node)));
+            let is_wrapper = |Node { file, symbol }: Node| {
+                let links = tree.sources.links(file);
+                let has = |kind, value| {
+                    links.hints_of(symbol).iter().any(|it| it.kind == kind && links.word(it.value) == value)
+                };
+                has(HintKind::Wrapper, depth)
+            };
+            !uses.is_empty() && uses.iter().all(|used| is_wrapper(used.node))
+        })
     }
 
     fn python_module(&mut self, file: FileId) {
@@ -159,6 +187,13 @@ impl Reader<'_, '_> {
     pub(super) fn unit(&mut self, first: FileId) {
         let tree = self.tree;
         self.all(tree.unit(first).iter().map(|&file| Vertex::Load(file)));
+        if tree.family(first) == Some(Family::Go) {
+            // A package from outside may not exist, or may register something when it is linked.
+            let imports = tree.unit(first).iter().flat_map(|&file| tree.graph.outside_imports(file));
+            let imports: BTreeSet<&str> =
+                imports.filter(|&path| !INERT_GO_PACKAGES.split(' ').any(|it| it == path)).collect();
+            imports.into_iter().for_each(|path| self.text(path));
+        }
         for target in tree.graph.targets.iter().filter(|target| target.root == first) {
             self.all(target.links.iter().map(|&library| Vertex::Unit(library)));
             let programs = target.built_by.iter().flat_map(|&root| tree.unit(root));

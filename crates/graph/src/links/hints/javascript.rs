@@ -6,7 +6,7 @@ use canontra_ir::{Api, Flow, Link, Node, Tree};
 use canontra_lang_javascript::kinds::*;
 
 use super::HintKind::{self, Anything, OwnModule};
-use super::{Loading, Rules};
+use super::{Loading, Rules, outside_bodies};
 use crate::links::{Extraction, FILE};
 
 pub(super) static RULES: Rules = Rules {
@@ -120,11 +120,34 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
     let is_attached = entry.parent.0 == FILE
         && tree.bytes(entry.node).contains(&b'.')
         && !tree.bytes(entry.node).starts_with(b"module.exports");
-    if is_attached || runs_code(tree, entry.node) { Loading::Whole } else { Loading::Inert }
+    let (node, mut callees) = (entry.node, Vec::new());
+    if is_attached || runs_code(tree, node, &mut callees) {
+        return Loading::Whole;
+    }
+    if entry.item == Item::Function && is_wrapper(tree, node) {
+        file.hint(node, HintKind::Wrapper, b"");
+    }
+    callees.iter().for_each(|&callee| file.hint(node, HintKind::WrappedBy, tree.bytes(callee)));
+    if callees.is_empty() { Loading::Inert } else { Loading::Outline }
 }
 
-/// Whether defining a symbol runs code, or rests on another value being of some type.
-fn runs_code(tree: &Tree, symbol: Node) -> bool {
+/// Whether a function does nothing but return a new function.
+fn is_wrapper(tree: &Tree, symbol: Node) -> bool {
+    let mut parts =
+        outside_bodies(tree, symbol).filter(|&part| matches!(tree.role(part).api, Api::Body | Api::Default));
+    let (Some(body), None) = (parts.next(), parts.next()) else { return false };
+    let only_child = |node: Node| tree.children(node).next().filter(|&child| tree.end(child) == tree.end(node));
+    let value = match tree.kind(body) {
+        BODY => only_child(body).filter(|&statement| tree.kind(statement) == RETURN).and_then(only_child),
+        EXPRESSION_BODY => only_child(body),
+        _ => None,
+    };
+    value.is_some_and(|value| matches!(tree.kind(value), ARROW | FUNCTION_EXPRESSION | NAMED_FUNCTION))
+}
+
+/// Whether defining a symbol runs code, or rests on another value being of some type. A call of a plain name
+/// does not count, and the name is added to `callees`.
+fn runs_code(tree: &Tree, symbol: Node, callees: &mut Vec<Node>) -> bool {
     let mut node = symbol;
     while node < tree.end(symbol) {
         let (kind, role) = (tree.kind(node), tree.role(node));
@@ -135,6 +158,10 @@ fn runs_code(tree: &Tree, symbol: Node) -> bool {
             | ARRAY_PATTERN => true,
             MEMBER => !is_target(),
             BINARY => tree.children(node).any(|operand| tree.kind(operand) == NAME),
+            CALL if tree.kind(node.next()) == NAME && !is_import() => {
+                callees.push(node.next());
+                false
+            }
             _ => role.link == Link::Call && !is_import(),
         };
         if runs {

@@ -76,20 +76,66 @@ fn visit(file: &mut Extraction, node: Node) {
 
 fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
     let (tree, node) = (file.tree, file.outline.symbol(id).node);
-    let mut decorators = tree.children(node).filter(|&child| tree.kind(child) == DECORATOR);
-    if decorators.any(|decorator| !is_inert_decorator(file, decorator.next())) {
-        return Loading::Whole;
+    let item = file.outline.symbol(id).item;
+    let decorators = tree.children(node).filter(|&child| tree.kind(child) == DECORATOR).map(Node::next);
+    let active: Vec<Node> = decorators.filter(|&decorator| !is_inert_decorator(file, decorator)).collect();
+    for &decorator in &active {
+        let (is_call, mut parts) = (tree.kind(decorator) == CALL, tree.subtree(decorator).skip(1));
+        if item == Item::Class || parts.any(|part| tree.kind(part) != ATTRIBUTE && can_fail(tree, part)) {
+            return Loading::Whole;
+        }
+        let name = [&dotted(tree, decorator).join(&b'.')[..], if is_call { b"()" } else { b"" }].concat();
+        file.hint(node, HintKind::WrappedBy, &name);
     }
-    match file.outline.symbol(id).item {
+    if let Some(result) = wrapper_result(file, node) {
+        file.hint(node, HintKind::Wrapper, b"");
+        if wrapper_result(file, result).is_some() {
+            file.hint(node, HintKind::Wrapper, b"()");
+        }
+    }
+    match item {
         Item::Class => class(file, id),
         Item::Variable if outside_bodies(tree, node).any(|part| can_fail(tree, part)) => Loading::Whole,
         Item::Function | Item::Method => {
             let mut defaults = outside_bodies(tree, node).filter(|&part| tree.kind(part) == DEFAULT);
             let computes = defaults.any(|default| outside_bodies(tree, default).any(|part| tree.kind(part) == CALL));
-            if computes { Loading::Whole } else { Loading::Inert }
+            match (computes, active.is_empty()) {
+                (true, _) => Loading::Whole,
+                (false, true) => Loading::Inert,
+                (false, false) => Loading::Outline,
+            }
         }
         _ => Loading::Inert,
     }
+}
+
+/// The function that a function returns, if it does nothing but define that one and return it.
+fn wrapper_result(file: &Extraction, function: Node) -> Option<Node> {
+    let tree = file.tree;
+    let child = |node: Node, kind| tree.children(node).find(|&child| tree.kind(child) == kind);
+    let body = child(function, BODY).filter(|_| tree.kind(function) == FUNCTION)?;
+    let mut statements = tree.children(body).filter(|&it| !matches!(tree.kind(it), DOCSTRING | COMMENT));
+    let (inner, last) = (statements.next()?, statements.next()?);
+    let is_defined = tree.kind(inner) == FUNCTION && tree.kind(last) == RETURN && statements.next().is_none();
+    if !is_defined || child(function, DECORATOR).is_some_and(|it| !is_inert_decorator(file, it.next())) {
+        return None;
+    }
+    // `functools.wraps` and `typing.cast` neither call nor keep what they are given.
+    let is_harmless = |part: Node| match tree.kind(part) {
+        DECORATOR => dotted(tree, part.next()).last() == Some(&&b"wraps"[..]),
+        CALL | ATTRIBUTE => {
+            let is_known = matches!(dotted(tree, part).last(), Some(&(b"wraps" | b"cast" | b"update_wrapper")));
+            (is_known && INERT_DECORATORS.contains(&origin(file, part))) || !can_fail(tree, part)
+        }
+        _ => !can_fail(tree, part),
+    };
+    let binding = child(inner, ITEM_NAME).and_then(|name| file.bindings.of(name))?;
+    // It is the value, or the argument that one of those calls gives back.
+    let value = child(last, CALL).map_or(Some(last.next()), |call| {
+        tree.children(call).nth(if dotted(tree, call).ends_with(&[b"cast"]) { 2 } else { 1 })
+    });
+    let is_returned = value.is_some_and(|value| tree.kind(value) == NAME && file.bindings.of(value) == Some(binding));
+    (is_returned && outside_bodies(tree, inner).chain(tree.subtree(last)).all(is_harmless)).then_some(inner)
 }
 
 /// Whether evaluating a node runs code, or rests on another value being of some type.
@@ -97,7 +143,7 @@ fn can_fail(tree: &Tree, node: Node) -> bool {
     let is_annotation = || {
         std::iter::successors(Some(node), |&inner| Some(tree.parent(inner)))
             .take(8)
-            .any(|outer| tree.kind(outer) == ANNOTATION)
+            .any(|outer| matches!(tree.kind(outer), ANNOTATION | RETURNS))
     };
     match tree.kind(node) {
         CALL | AWAIT | FOR | STARRED | DOUBLE_STARRED => true,
