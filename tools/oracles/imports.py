@@ -88,11 +88,7 @@ def go_edges(root: Path, ours: Imports) -> tuple[Edges, Edges]:
         for part, (file_keys, import_keys) in parts.items():
             files = [file for key in file_keys for file in package.get(key, [])]
             paths = [path for key in import_keys for path in package.get(key, [])]
-            found = {
-                to
-                for file in files
-                for to in ours.get(str(PurePosixPath(folder, file)), [])
-            }
+            found = {to for file in files for to in ours.get(str(PurePosixPath(folder, file)), [])}
             found &= loaded
             wanted = {folders[path] for path in paths if path in folders}
             our_edges |= {(folder + part, to) for to in found - {folder}}
@@ -118,8 +114,7 @@ def main() -> int:
     parser.add_argument("folders", type=Path, nargs="+")
     arguments = parser.parse_args()
     results = [
-        check(arguments.devtools.resolve(), arguments.language, folder.resolve())
-        for folder in arguments.folders
+        check(arguments.devtools.resolve(), arguments.language, folder.resolve()) for folder in arguments.folders
     ]
     return 0 if all(results) else 1
 

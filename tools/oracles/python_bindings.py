@@ -163,16 +163,12 @@ class Marking(ast.NodeTransformer):
         self.markers += 1
         return f"{MARKER}{self.markers}"
 
-    def note(
-        self, name: str | None, position: tuple[int, int], marker: str = ""
-    ) -> None:
+    def note(self, name: str | None, position: tuple[int, int], marker: str = "") -> None:
         if name is None:
             return
         if self.class_name and name.startswith("__") and not name.endswith("__"):
             name = f"_{self.class_name}{name}"
-        self.occurrences.append(
-            Occurrence(position, name, marker or self.statement_marker)
-        )
+        self.occurrences.append(Occurrence(position, name, marker or self.statement_marker))
 
     def visit(self, node: ast.AST) -> ast.AST:
         match node:
@@ -193,11 +189,7 @@ class Marking(ast.NodeTransformer):
                 self.note(node.asname or node.name.partition(".")[0], start(node))
             case ast.ExceptHandler(type=ast.expr() as caught):
                 self.note(node.name, end(caught))
-            case (
-                ast.MatchAs(name=name)
-                | ast.MatchStar(name=name)
-                | ast.MatchMapping(rest=name)
-            ):
+            case ast.MatchAs(name=name) | ast.MatchStar(name=name) | ast.MatchMapping(rest=name):
                 self.note(name, end(node))
         outer, self.in_pattern = self.in_pattern, isinstance(node, ast.pattern)
         self.generic_visit(node)
@@ -221,11 +213,7 @@ class Marking(ast.NodeTransformer):
                 node.value = self.expression(node.value)
             case ast.AnnAssign(target=ast.Name() as target):
                 self.note(target.id, start(target))
-                test += [
-                    self.expression(part)
-                    for part in (node.annotation, node.value)
-                    if part
-                ]
+                test += [self.expression(part) for part in (node.annotation, node.value) if part]
                 if node.simple or node.value:
                     node.annotation, node.value = ast.Constant(0), ast.Constant(0)
                 else:
@@ -234,12 +222,7 @@ class Marking(ast.NodeTransformer):
                 test.append(self.expression(node.annotation))
                 node.annotation = ast.Constant(0)
                 self.generic_visit(node)
-            case (
-                ast.FunctionDef()
-                | ast.AsyncFunctionDef()
-                | ast.ClassDef()
-                | ast.TypeAlias()
-            ):
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.TypeAlias():
                 self.definition(node)
             case _:
                 self.generic_visit(node)
@@ -297,13 +280,7 @@ class Marking(ast.NodeTransformer):
             "TemplateStr",
             "Interpolation",
         ):
-            return ast.Tuple(
-                [
-                    part
-                    for part in ast.iter_child_nodes(node)
-                    if isinstance(part, ast.expr)
-                ]
-            )
+            return ast.Tuple([part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)])
         return node
 
 
