@@ -8,6 +8,7 @@
 mod go;
 mod javascript;
 mod python;
+mod rust;
 mod side;
 mod types;
 
@@ -85,13 +86,18 @@ pub(crate) fn check(old: &Graph, new: &Graph, files: &[FileDiff], clients: Clien
         changed.flat_map(|file| file.old_path.iter().chain([&file.path])).map(String::as_str).collect();
     let (old, new) = (Side::new(old, true), Side::new(new, false));
     let reached = rayon::join(|| old.reached_from(&changed), || new.reached_from(&changed));
+    let comparison = Comparison { old: &old, new: &new, changed: &changed, reached: reached.into(), clients };
     let mut findings = Vec::new();
     for &(language, rules) in ECOSYSTEMS {
-        let (before, after) =
-            rayon::join(|| old.graph.surface(language, clients), || new.graph.surface(language, clients));
-        let comparison = Comparison { old: &old, new: &new, changed: &changed, clients, rules };
-        findings.extend(comparison.run(&before, &after, [&reached.0, &reached.1]));
+        let (before, after) = comparison.surfaces(language);
+        findings.extend(comparison.run(&before, &after, &|check, olds, news| {
+            let meaning =
+                |exports: &[&Export]| exports.iter().flat_map(|export| export.meaning.clone()).collect::<Vec<_>>();
+            rules(check, &old.definitions(&meaning(olds)), &new.definitions(&meaning(news)))
+        }));
     }
+    // Rust's rules need each version's whole surface, to tell which types and traits clients can name.
+    findings.extend(rust::check(&comparison));
     // One definition may be exported under several names, and a member inherited by several types.
     let mut seen = HashSet::default();
     findings.retain(|Finding { path, change }| {
@@ -106,12 +112,21 @@ struct Comparison<'s> {
     old: &'s Side<'s>,
     new: &'s Side<'s>,
     changed: &'s HashSet<&'s str>,
+    /// The symbols of each version that the change can reach.
+    reached: [HashSet<Node>; 2],
     clients: Clients,
-    rules: Rules,
 }
 
+/// Compares what one name is exported as.
+type ExportRules<'r> = &'r (dyn Fn(&mut Check, &[&Export], &[&Export]) + Sync);
+
 impl Comparison<'_> {
-    fn run(&self, before: &[Export], after: &[Export], reached: [&HashSet<Node>; 2]) -> Vec<Finding> {
+    fn surfaces(&self, language: &str) -> (Vec<Export>, Vec<Export>) {
+        let surface = |side: &Side| side.graph.surface(language, self.clients);
+        rayon::join(|| surface(self.old), || surface(self.new))
+    }
+
+    fn run(&self, before: &[Export], after: &[Export], rules: ExportRules) -> Vec<Finding> {
         let mut by_name: HashMap<(&str, &str), [Vec<&Export>; 2]> = HashMap::default();
         for (side, exports) in [before, after].into_iter().enumerate() {
             for export in exports {
@@ -122,7 +137,7 @@ impl Comparison<'_> {
         names.sort_unstable_by_key(|&(name, _)| name);
         let kept = names.iter().filter(|(_, sides)| sides.iter().all(|side| !side.is_empty())).map(|(_, sides)| Kept {
             meanings: sides.each_ref().map(|side| side.iter().flat_map(|export| &export.meaning).copied().collect()),
-            is_reached: self.differs(&sides[0], &sides[1], reached),
+            is_reached: self.differs(&sides[0], &sides[1]),
         });
         let api = Api { old: self.old, kept: kept.collect(), javascript: OnceLock::new() };
         let findings = names.par_iter().flat_map_iter(|(_, [olds, news])| {
@@ -130,7 +145,7 @@ impl Comparison<'_> {
             match (olds.iter().find(|old| old.is_promised), news.iter().find(|new| new.is_promised)) {
                 (Some(old), _) if news.is_empty() => findings.push(self.removed(old)),
                 (Some(old), _) if let Some(finding) = self.changed_terms(old, news[0]) => findings.push(finding),
-                (Some(_), _) if self.differs(olds, news, reached) => self.compare(olds, news, &api, &mut findings),
+                (Some(_), _) if self.differs(olds, news) => self.compare(olds, news, rules, &api, &mut findings),
                 (None, Some(new)) if olds.is_empty() => findings.extend(self.added(new)),
                 _ => {}
             }
@@ -139,24 +154,20 @@ impl Comparison<'_> {
         findings.collect()
     }
 
-    fn differs(&self, olds: &[&Export], news: &[&Export], reached: [&HashSet<Node>; 2]) -> bool {
+    fn differs(&self, olds: &[&Export], news: &[&Export]) -> bool {
         let labels =
             |side: &Side, exports: &[&Export]| nodes(exports).map(|node| side.graph.label(node)).collect::<Vec<_>>();
-        nodes(olds).any(|node| reached[0].contains(&node))
-            || nodes(news).any(|node| reached[1].contains(&node))
+        nodes(olds).any(|node| self.reached[0].contains(&node))
+            || nodes(news).any(|node| self.reached[1].contains(&node))
             || labels(self.old, olds) != labels(self.new, news)
     }
 
-    fn compare(&self, olds: &[&Export], news: &[&Export], api: &Api, findings: &mut Vec<Finding>) {
-        let broken = nodes(news).map(|node| node.file).find(|&file| self.is_broken(file));
+    fn compare(&self, olds: &[&Export], news: &[&Export], rules: ExportRules, api: &Api, findings: &mut Vec<Finding>) {
+        let broken = nodes(news).map(|node| node.file).find(|&file| self.new.is_broken(file));
         if let Some(file) = broken {
             return findings.push(self.unparsed(file));
         }
-        let (before, after) = (
-            self.old.definitions(olds.iter().flat_map(|old| &old.meaning)),
-            self.new.definitions(news.iter().flat_map(|new| &new.meaning)),
-        );
-        (self.rules)(&mut Check { symbol: olds[0].name.clone(), findings, api }, &before, &after);
+        rules(&mut Check { symbol: olds[0].name.clone(), findings, api }, olds, news);
     }
 
     /// A change on the way to a name's definitions.
@@ -188,7 +199,7 @@ impl Comparison<'_> {
                 .or((self.clients == Clients::OfFile).then_some(0))
         };
         let mut files = export.meaning.iter().map(|used| used.node.file).chain([export.file]).filter_map(in_new);
-        if let Some(file) = files.find(|&file| self.is_broken(file)) {
+        if let Some(file) = files.find(|&file| self.new.is_broken(file)) {
             return self.unparsed(file);
         }
         let (path, line) = self.place(self.old, export);
@@ -211,12 +222,7 @@ impl Comparison<'_> {
             line,
             format!("can now be imported{}", self.origin(export)),
         );
-        before.is_none_or(|file| self.old.graph.sources.is_parsed(file)).then_some(Finding { path, change })
-    }
-
-    /// Whether a file of the new version is source code that does not parse. A module may also be data.
-    fn is_broken(&self, file: FileId) -> bool {
-        self.new.graph.sources.language(file).is_some() && !self.new.graph.sources.is_parsed(file)
+        before.is_none_or(|file| !self.old.is_broken(file)).then_some(Finding { path, change })
     }
 
     fn unparsed(&self, file: FileId) -> Finding {

@@ -63,6 +63,9 @@ kinds! {
         OPTIONAL_PARAMETER_ADDED "optional-parameter-added" "Optional parameter added",
             "A public function takes a new argument that callers may leave out.",
             "Release it as a minor version.";
+        WARNING_ADDED "warning-added" "Warning added",
+            "Some uses of a public declaration now give a warning.",
+            "Release it as a minor version.";
         WIDENED "widened" "API widened",
             "A public declaration allows all that it did, and more.",
             "Release it as a minor version.";

@@ -72,3 +72,8 @@ fn go() {
 fn python() {
     check("python");
 }
+
+#[test]
+fn rust() {
+    check("rust");
+}

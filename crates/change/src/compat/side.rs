@@ -51,6 +51,11 @@ impl<'s> Side<'s> {
         reached
     }
 
+    /// Whether a file is source code that does not parse. A module may also be data.
+    pub fn is_broken(&self, file: FileId) -> bool {
+        self.graph.sources.language(file).is_some() && !self.graph.sources.is_parsed(file)
+    }
+
     fn file(&self, file: FileId) -> Option<&Parsed> {
         let sources: &Sources = self.graph.sources;
         let parse = || Parsed::new(&sources.bytes(file)?, sources.dialect(file)?).map(Box::new);
@@ -80,7 +85,7 @@ impl<'s> Side<'s> {
         // The file may have been written to since its links were read.
         let node =
             ((symbol.symbol as usize) < outline.count()).then(|| outline.symbol(SymbolId(symbol.symbol)).node)?;
-        Some(Definition { side: self, file, id: symbol.file, node })
+        Some(Definition { side: self, file, id: symbol.file, host: None, node })
     }
 }
 
@@ -90,6 +95,8 @@ pub(super) struct Definition<'s> {
     pub side: &'s Side<'s>,
     pub file: &'s Parsed,
     id: FileId,
+    /// The symbol whose source `file` is made from, if that is not the file itself.
+    host: Option<Node>,
     pub node: TreeNode,
 }
 
@@ -101,6 +108,21 @@ impl<'s> Definition<'s> {
     /// Another node of the same file.
     pub fn at(&self, node: TreeNode) -> Definition<'s> {
         Definition { node, ..*self }
+    }
+
+    /// The root of a tree that was parsed from part of its source, such as a macro's input.
+    pub fn reparsed(&self, file: &'s Parsed) -> Definition<'s> {
+        Definition { file, host: Some(self.symbol()), node: TreeNode::ROOT, ..*self }
+    }
+
+    pub fn parent(&self) -> Option<Definition<'s>> {
+        (self.node != TreeNode::ROOT).then(|| self.at(self.tree().parent(self.node)))
+    }
+
+    /// It and all that is under it, in preorder.
+    pub fn subtree(&self) -> impl Iterator<Item = Definition<'s>> + use<'s> {
+        let root = *self;
+        self.tree().subtree(self.node).map(move |node| root.at(node))
     }
 
     pub fn kind(&self) -> Kind {
@@ -150,7 +172,8 @@ impl<'s> Definition<'s> {
 
     /// The innermost symbol round it.
     pub fn symbol(&self) -> Node {
-        Node { file: self.id, symbol: self.file.analysis.outline().owner(self.tree(), self.node).0 }
+        let symbol = || self.file.analysis.outline().owner(self.tree(), self.node).0;
+        self.host.unwrap_or_else(|| Node { file: self.id, symbol: symbol() })
     }
 
     /// The methods or impl blocks of its symbol that are declared apart from it.

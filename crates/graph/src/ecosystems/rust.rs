@@ -1,7 +1,7 @@
 //! Rust: Cargo's packages and targets, the tree of modules under each, and the names in them.
 //!
 //! `describe` notes `facts` about one file. `cargo` and `modules` are plain tables of a whole tree, and
-//! `names`, `globs`, `macros`, `impls` and `includes` answer from them. No `cfg` is evaluated and no macro
+//! `names`, `globs`, `macros`, `impls`, `includes` and `surface` answer from them. No `cfg` is evaluated and no macro
 //! is expanded, so a name means what it would under any configuration.
 
 mod cargo;
@@ -13,6 +13,7 @@ mod includes;
 mod macros;
 mod modules;
 mod names;
+mod surface;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -21,7 +22,7 @@ use smallvec::smallvec;
 use super::{BuildTarget, Ecosystem};
 use crate::links::{Import, Scope};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
-use crate::{FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources};
 use cargo::Cargo;
 pub use cargo::Kind;
 pub(super) use describe::describe;
@@ -168,6 +169,10 @@ impl<'a> Ecosystem<'a> for Rust<'a> {
 
     fn attachments(&self, resolver: &mut Resolver<'a, '_>, file: FileId) -> Vec<(Node, Node)> {
         self.implementations(resolver, file)
+    }
+
+    fn surface(&self, resolver: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+        self.exports(resolver, clients)
     }
 
     fn roots(&self, file: FileId) -> Vec<FileId> {

@@ -20,6 +20,10 @@ pub struct Package<'a> {
     pub is_edition_2015: bool,
     /// Its code may name crates that it does not list: its manifest is broken, or it writes other crates' code.
     pub is_open: bool,
+    pub is_published: bool,
+    /// Each feature that clients may ask for, as `features.name`, and each that is on by default, as `default.name`.
+    /// Each that turns on another is there as `name enables other` too.
+    pub features: Vec<String>,
     pub library: Option<CrateIndex>,
     pub build_script: Option<CrateIndex>,
     /// Its own library and its dependencies of every kind, by their names in code. Empty if not in the tree.
@@ -104,16 +108,21 @@ impl<'a> Cargo<'a> {
         if about.is_none() && manifest.get("workspace").is_some() {
             return;
         }
-        let edition = match at(about, &["edition"]) {
-            Some(Value::Table(_)) => at(Some(manifests.workspace(folder).1), &["workspace", "package", "edition"]),
-            edition => edition,
+        let inherited = |key| match at(about, &[key]) {
+            Some(Value::Table(_)) => at(Some(manifests.workspace(folder).1), &["workspace", "package", key]),
+            own => own,
         };
+        let edition = inherited("edition");
+        let forbids =
+            |publish: &Value| publish.as_bool() == Some(false) || publish.as_array().is_some_and(Vec::is_empty);
         let is_macro = ["proc-macro", "proc_macro"].iter().any(|key| flag(manifest.get("lib"), key) == Some(true));
         let mut package = Package {
             name: string(about, "name").unwrap_or(split(folder).1).to_owned(),
             folder,
             is_edition_2015: about.is_some() && edition.is_none_or(|edition| edition.as_str() == Some("2015")),
             is_open: about.is_none() || is_macro,
+            is_published: !inherited("publish").is_some_and(forbids),
+            features: features(manifest),
             ..Package::default()
         };
         let (index, mut seen) = (self.packages.len(), HashSet::default());
@@ -169,6 +178,39 @@ impl<'a> Cargo<'a> {
         }
         externs
     }
+}
+
+/// An optional dependency is a feature unless one names it with `dep:`. Some names say that a feature is no promise.
+fn features(manifest: &Value) -> Vec<String> {
+    let table = manifest.get("features");
+    let enabled_by =
+        |name: &str| at(table, &[name]).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    let mut names: Vec<&str> = entries(table).map(|(name, _)| name.as_str()).collect();
+    let claimed: HashSet<&str> =
+        names.iter().flat_map(|name| enabled_by(name)).filter_map(|item| item.strip_prefix("dep:")).collect();
+    let platforms = entries(manifest.get("target")).map(|(_, platform)| platform).chain([manifest]);
+    let dependencies = platforms.flat_map(|platform| entries(platform.get("dependencies")));
+    let optional = dependencies.filter(|(_, entry)| flag(Some(entry), "optional") == Some(true));
+    names.extend(optional.map(|(name, _)| name.as_str()).filter(|name| !claimed.contains(name)));
+    let is_private =
+        |name: &str| ["_", "unstable", "nightly", "rustc-dep-of-std"].iter().any(|start| name.starts_with(start));
+    let mut found = Vec::new();
+    for &feature in &names {
+        let (mut enabled, mut next) = (vec![feature], 0);
+        while let Some(&name) = enabled.get(next) {
+            let more: Vec<&str> =
+                enabled_by(name).filter(|name| names.contains(name) && !enabled.contains(name)).collect();
+            enabled.extend(more);
+            next += 1;
+        }
+        if feature == "default" {
+            found.extend(enabled[1..].iter().filter(|name| !is_private(name)).map(|name| format!("default.{name}")));
+        } else {
+            found.extend((!is_private(feature)).then(|| format!("features.{feature}")));
+            found.extend(enabled[1..].iter().map(|name| format!("{feature} enables {name}")));
+        }
+    }
+    found
 }
 
 /// Each target's kind, name and path from its package. Not every path need exist.

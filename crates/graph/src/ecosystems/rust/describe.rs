@@ -36,6 +36,8 @@ struct Inline {
     folders: Vec<String>,
     /// How many of it and the modules just round it are no symbols. Their items count as the next one's.
     depth: usize,
+    /// One of those is private, so its items are not the next one's to offer.
+    is_private: bool,
 }
 
 struct Reader<'r, 'a> {
@@ -54,7 +56,11 @@ impl<'a> Reader<'_, 'a> {
                 self.token_holder(node);
                 return true;
             }
-            k::FILE => self.macro_use(node, &Attributes::of(tree, node), ""),
+            k::FILE => {
+                let attributes = Attributes::of(tree, node);
+                self.macro_use(node, &attributes, "");
+                self.hidden_item(FILE, &attributes);
+            }
             k::MODULE => self.module(node),
             k::MODULE_FILE => self.imports_seen += 1,
             k::IMPORT => self.import(node),
@@ -119,13 +125,35 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Notes who sees a name that a module binds, and whether it is always there.
-    fn visibility(&mut self, module: SymbolIndex, name: &str, bits: u32, is_conditional: bool) {
+    fn visibility(&mut self, module: SymbolIndex, name: &str, bits: u32, attributes: &Attributes) {
         if bits & bit::PUB != 0 {
-            let key = if bits & bit::RESTRICTED == 0 { facts::PUBLIC } else { facts::RESTRICTED };
+            let key = match () {
+                _ if !self.is_offered(bits) || attributes.is_for_tests => facts::RESTRICTED,
+                _ if attributes.is_hidden() => facts::HIDDEN,
+                _ => facts::PUBLIC,
+            };
             self.file.fact(module, key, name.as_bytes());
         }
-        if is_conditional {
+        if attributes.is_conditional {
             self.file.fact(module, facts::CONDITIONAL, name.as_bytes());
+        }
+    }
+
+    /// Whether an item with some modifiers is public in the innermost module that is a symbol.
+    fn is_offered(&self, bits: u32) -> bool {
+        bits & (bit::PUB | bit::RESTRICTED) == bit::PUB && !self.inline.last().is_some_and(|module| module.is_private)
+    }
+
+    fn hidden_item(&mut self, symbol: SymbolIndex, attributes: &Attributes) {
+        if attributes.is_hidden() {
+            self.file.fact(symbol, facts::HIDDEN_ITEM, b"");
+        }
+    }
+
+    fn module_visibility(&mut self, parent: SymbolIndex, name: &str, bits: u32, attributes: &Attributes) {
+        self.visibility(parent, name, bits, attributes);
+        if self.is_offered(bits) {
+            self.file.fact(parent, facts::PUBLIC_MODULE, name.as_bytes());
         }
     }
 
@@ -149,8 +177,12 @@ impl<'a> Reader<'_, 'a> {
         } else if parent != module {
             return;
         }
-        let attributes = Attributes::of(tree, node);
-        self.visibility(module, name, tree.bits(node), attributes.is_conditional || parent != module);
+        let mut attributes = Attributes::of(tree, node);
+        attributes.is_conditional |= parent != module;
+        // Clients see the macro, and not its function.
+        let restriction = if attributes.procedural.is_some() { bit::RESTRICTED } else { 0 };
+        self.visibility(module, name, tree.bits(node) | restriction, &attributes);
+        self.hidden_item(symbol, &attributes);
         if let Some(derived) = attributes.procedural {
             self.file.fact(symbol, facts::EXPORTED_MACRO, derived.unwrap_or(name).as_bytes());
         }
@@ -170,12 +202,12 @@ impl<'a> Reader<'_, 'a> {
     fn module(&mut self, node: Node) {
         let (tree, name) = (self.tree, self.text(node));
         let (mut attributes, outer) = (Attributes::of(tree, node), tree.parent(node));
-        self.visibility(self.module_round(outer), name, tree.bits(node), attributes.is_conditional);
         let items = tree.children(node).find(|&child| tree.kind(child) == k::MODULE_ITEMS);
         items.into_iter().for_each(|items| attributes.read_children(tree, items));
+        self.module_visibility(self.module_round(outer), name, tree.bits(node), &attributes);
         self.macro_use(outer, &attributes, name);
         match items {
-            Some(_) => self.enter(node, name, &attributes, self.symbol_at(node).is_some()),
+            Some(_) => self.enter(node, name, tree.bits(node), &attributes, self.symbol_at(node).is_some()),
             None => self.module_file(outer, name, &attributes),
         }
     }
@@ -207,10 +239,11 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Starts an inline module, which ends with a node.
-    fn enter(&mut self, node: Node, name: &str, attributes: &Attributes, is_symbol: bool) {
+    fn enter(&mut self, node: Node, name: &str, bits: u32, attributes: &Attributes, is_symbol: bool) {
         let folders = self.places(name, attributes).into_iter().take(MOST_FOLDERS).map(|place| place.0 + "/").collect();
         let depth = if is_symbol { 0 } else { self.depth() + 1 };
-        self.inline.push(Inline { end: self.tree.end(node), folders, depth });
+        let is_private = !is_symbol && (!self.is_offered(bits) || attributes.is_hidden());
+        self.inline.push(Inline { end: self.tree.end(node), folders, depth, is_private });
     }
 
     fn leave(&mut self) {
@@ -247,7 +280,7 @@ impl<'a> Reader<'_, 'a> {
         }
         if self.file.owner(node) == module {
             let name = alias.map_or_else(|| format!("{written}::*"), str::to_owned);
-            self.visibility(module, &name, tree.bits(item), Attributes::of(tree, item).is_conditional);
+            self.visibility(module, &name, tree.bits(item), &Attributes::of(tree, item));
         } else {
             // The body of a macro that is called here may be all that names it.
             let import = self.file.path(Path::Import(index as u32));
@@ -312,7 +345,7 @@ impl<'a> Reader<'_, 'a> {
 
     fn macro_definition(&mut self, node: Node) {
         let (name, attributes) = (self.text(node), Attributes::of(self.tree, node));
-        self.visibility(self.module_round(node), name, self.tree.bits(node), attributes.is_conditional);
+        self.visibility(self.module_round(node), name, self.tree.bits(node), &attributes);
         self.define_macro(node, name, &attributes);
     }
 
@@ -320,6 +353,7 @@ impl<'a> Reader<'_, 'a> {
         let symbol = self.file.owner(place);
         if attributes.is_macro_export {
             self.file.fact(symbol, facts::EXPORTED_MACRO, name.as_bytes());
+            self.hidden_item(symbol, attributes);
         }
         if self.file.links.symbol(symbol).item == Item::Macro {
             self.file.fact(symbol, facts::MACRO, name.as_bytes());

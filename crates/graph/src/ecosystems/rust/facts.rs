@@ -5,7 +5,7 @@
 
 /// On a module: it binds this name with a plain `pub`. A glob's name is its path and `::*`.
 pub const PUBLIC: u8 = 0;
-/// Likewise, with `pub(…)`.
+/// Likewise, with `pub(…)` or where no client can see it.
 pub const RESTRICTED: u8 = 1;
 /// On a module: a `cfg` or a macro may leave out this name, which then hides no other.
 pub const CONDITIONAL: u8 = 2;
@@ -36,6 +36,12 @@ pub const OPEN_TRAIT: u8 = 13;
 pub const ALIAS_OF: u8 = 14;
 /// The macros of a module stay in scope after it. The value is its name, or empty for the file itself.
 pub const MACRO_USE: u8 = 15;
+/// In the place of [`PUBLIC`], for a name that `#[doc(hidden)]` keeps out of the API.
+pub const HIDDEN: u8 = 16;
+/// The symbol itself is `#[doc(hidden)]`.
+pub const HIDDEN_ITEM: u8 = 17;
+/// On a module: its child of this name is a `pub mod`.
+pub const PUBLIC_MODULE: u8 = 18;
 
 /// Where a module's file may be.
 pub struct ModuleFile<'a> {

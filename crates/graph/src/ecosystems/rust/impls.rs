@@ -138,7 +138,7 @@ impl<'a> Rust<'a> {
         self.names.get(&node.file).and_then(|names| names.by_symbol.get(&node.symbol)).into_iter().flatten().copied()
     }
 
-    fn has_fact(&self, node: Node, key: u8) -> bool {
+    pub(super) fn has_fact(&self, node: Node, key: u8) -> bool {
         self.facts(node).any(|fact| fact.0 == key)
     }
 }

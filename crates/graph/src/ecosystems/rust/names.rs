@@ -40,7 +40,7 @@ impl<'a> FileNames<'a> {
         for fact in &links.facts {
             let (symbol, value) = (fact.symbol, links.word(fact.value));
             match fact.key {
-                facts::PUBLIC | facts::RESTRICTED | facts::CONDITIONAL => {
+                facts::PUBLIC | facts::HIDDEN | facts::RESTRICTED | facts::CONDITIONAL => {
                     _ = names.marks.insert((symbol, fact.key, value))
                 }
                 facts::EXTERN_CRATE => names.extern_crates.push(value),
@@ -75,7 +75,7 @@ impl<'a> FileNames<'a> {
 
     /// Whether a module binds a name for others than itself and the modules in it.
     pub fn is_shared(&self, module: SymbolIndex, name: &str) -> bool {
-        [facts::PUBLIC, facts::RESTRICTED].iter().any(|&key| self.marks.contains(&(module, key, name)))
+        [facts::PUBLIC, facts::HIDDEN, facts::RESTRICTED].iter().any(|&key| self.marks.contains(&(module, key, name)))
     }
 }
 

@@ -14,6 +14,9 @@ pub struct Attributes<'a> {
     /// One of the paths is under no condition.
     pub has_fixed_path: bool,
     pub is_conditional: bool,
+    pub is_for_tests: bool,
+    is_doc_hidden: bool,
+    is_deprecated: bool,
     pub is_macro_use: bool,
     pub is_macro_export: bool,
     /// It is a procedural macro. A derive has a name of its own.
@@ -25,6 +28,11 @@ impl<'a> Attributes<'a> {
         let mut attributes = Attributes::default();
         attributes.read_children(tree, item);
         attributes
+    }
+
+    /// What is hidden because it is deprecated is still API.
+    pub fn is_hidden(&self) -> bool {
+        self.is_for_tests || (self.is_doc_hidden && !self.is_deprecated)
     }
 
     pub fn read_children(&mut self, tree: &'a Tree, node: Node) {
@@ -51,7 +59,13 @@ impl<'a> Attributes<'a> {
                     .skip(1)
                     .for_each(|meta| self.read(tree, meta, true));
             }
-            "cfg" => self.is_conditional = true,
+            "cfg" => {
+                self.is_conditional = true;
+                self.is_for_tests |= !is_conditional
+                    && matches!(arguments()[..], [only] if matches!(text(tree, only), "test" | "doctest"));
+            }
+            "doc" => self.is_doc_hidden |= arguments().iter().any(|&word| text(tree, word) == "hidden"),
+            "deprecated" => self.is_deprecated = true,
             "macro_use" => self.is_macro_use = true,
             "macro_export" => self.is_macro_export = true,
             "proc_macro" | "proc_macro_attribute" => self.procedural = Some(None),

@@ -30,13 +30,21 @@ pub enum Position {
 }
 
 /// What is known of the item that the tokens so far belong to.
-#[derive(Default)]
 struct Pending<'a> {
     attributes: Attributes<'a>,
     visibility: u32,
     keyword: &'a str,
     /// Whether its generic parameters and types, as an `impl`'s header has them, are being read.
     in_header: bool,
+}
+
+impl Default for Pending<'_> {
+    /// A macro may leave any item out.
+    fn default() -> Self {
+        let mut attributes = Attributes::default();
+        attributes.is_conditional = true;
+        Pending { attributes, visibility: 0, keyword: "", in_header: false }
+    }
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -64,18 +72,19 @@ impl<'a> Reader<'_, 'a> {
                 }
                 ("pub", _) => {
                     let is_restricted = next.is_some_and(|next| is_group(tree, next, b'('));
-                    item.visibility = bit::PUB | if is_restricted { bit::RESTRICTED } else { 0 };
+                    item.visibility =
+                        bit::PUB | if is_restricted || position != Position::Items { bit::RESTRICTED } else { 0 };
                     &after[usize::from(is_restricted)..]
                 }
                 ("use", _) if starts_item => {
                     let end = after.iter().position(|&token| is_mark(tree, token, ";")).unwrap_or(after.len());
-                    self.use_tree(token, &after[..end], "", item.visibility);
+                    self.use_tree(token, &after[..end], "", &item);
                     &after[end..]
                 }
                 ("extern", Some(word)) if self.text(word) == "crate" && after.len() > 1 => {
                     let alias = rename(tree, &after[2..]).unwrap_or(self.text(after[1]));
                     let path = self.extern_crate(self.text(after[1]), alias);
-                    self.add_import(token, &path, "", alias, item.visibility);
+                    self.add_import(token, &path, "", alias, &item);
                     &after[2..]
                 }
                 ("mod", Some(name)) => {
@@ -153,7 +162,7 @@ impl<'a> Reader<'_, 'a> {
         match position {
             Position::Items => {
                 self.file.define(Scope::Symbol(module), word, Meaning::Within(symbol));
-                self.visibility(module, self.text(name), item.visibility, true);
+                self.visibility(module, self.text(name), item.visibility, &item.attributes);
             }
             Position::Methods => self.file.define(Scope::Symbol(symbol), word, Meaning::Within(symbol)),
             Position::Code | Position::Arguments => {}
@@ -163,20 +172,20 @@ impl<'a> Reader<'_, 'a> {
 
     fn token_module(&mut self, name: Node, body: Option<Node>, position: Position, item: &Pending) {
         let (module, text) = (self.module_round(name), self.text(name));
-        self.visibility(module, text, item.visibility, true);
+        self.module_visibility(module, text, item.visibility, &item.attributes);
         self.macro_use(name, &item.attributes, if body.is_some() { "" } else { text });
         let Some(body) = body else { return self.module_file(name, text, &item.attributes) };
         if position == Position::Items {
             let (word, outer) = (self.file.word_of(name), self.name_path(name, "self"));
             self.file.define(Scope::Symbol(module), word, Meaning::Path(outer));
         }
-        self.enter(body, text, &item.attributes, false);
+        self.enter(body, text, item.visibility, &item.attributes, false);
         self.tokens(body, position);
         self.leave();
     }
 
     /// `prefix` is the path before the braces round the tree.
-    fn use_tree(&mut self, place: Node, tokens: &[Node], prefix: &str, visibility: u32) {
+    fn use_tree(&mut self, place: Node, tokens: &[Node], prefix: &str, item: &Pending) {
         let tree = self.tree;
         let (mut path, rest) = read_path(tree, tokens);
         if !prefix.is_empty() {
@@ -185,31 +194,31 @@ impl<'a> Reader<'_, 'a> {
         match rest.iter().copied().find(|&token| !is_mark(tree, token, "::")) {
             Some(list) if is_group(tree, list, b'{') => {
                 for branch in inside(tree, list).split(|&token| is_mark(tree, token, ",")).filter(|b| !b.is_empty()) {
-                    self.use_tree(place, branch, &path, visibility);
+                    self.use_tree(place, branch, &path, item);
                 }
             }
-            Some(star) if is_mark(tree, star, "*") => self.add_import(place, &self.lifted(&path), "*", "", visibility),
+            Some(star) if is_mark(tree, star, "*") => self.add_import(place, &self.lifted(&path), "*", "", item),
             _ if path.is_empty() => {}
             _ => {
                 let (module, name) = path.rsplit_once("::").filter(|split| !split.0.is_empty()).unwrap_or((&path, ""));
                 let alias = rename(tree, rest).unwrap_or(path.rsplit("::").next().unwrap_or(&path));
-                self.add_import(place, &self.lifted(module), name, alias, visibility);
+                self.add_import(place, &self.lifted(module), name, alias, item);
             }
         }
     }
 
     /// Tokens have no scopes, so the name is the module's, wherever among them its import stands.
-    fn add_import(&mut self, place: Node, path: &str, name: &str, alias: &str, visibility: u32) {
+    fn add_import(&mut self, place: Node, path: &str, name: &str, alias: &str, item: &Pending) {
         let (symbol, module) = (self.file.owner(place), self.module_round(place));
         let [path_word, name_word, alias_word] = [path, name, alias].map(|text| self.file.word(text.as_bytes()));
         let import = self.file.path(Path::Import(self.file.links.imports.len() as u32));
         self.file.links.imports.push(Import { symbol, module: path_word, name: Some(name_word), alias: alias_word });
         self.file.import_nodes.push(place);
         if name == "*" {
-            self.visibility(module, &format!("{path}::*"), visibility, true);
+            self.visibility(module, &format!("{path}::*"), item.visibility, &item.attributes);
         } else {
             self.file.define(Scope::Symbol(module), alias_word, Meaning::Path(import));
-            self.visibility(module, alias, visibility, true);
+            self.visibility(module, alias, item.visibility, &item.attributes);
         }
         // A macro may do more with a path than import it.
         self.file.mention(place, import);

@@ -1,0 +1,237 @@
+//! Rust's rules, which follow the Cargo book's chapter on SemVer.
+//!
+//! What only spoils type inference, a glob import or a function's use as a pointer is compatible there, and
+//! so here. `api` finds declarations, `scope` and `bounds` read them as types, and the rest compare those.
+
+mod api;
+mod attributes;
+mod auto_traits;
+mod bounds;
+mod conditions;
+mod data;
+mod functions;
+mod impls;
+mod lifetimes;
+mod macros;
+mod scope;
+mod traits;
+
+use std::collections::BTreeMap;
+
+use canontra_graph::Export;
+use canontra_lang_rust::kinds::*;
+use foldhash::{HashMap, HashSet};
+
+use super::side::Definition;
+use super::types::Type;
+use super::{Check, Comparison, Finding};
+use crate::{Change, Level, kinds};
+use api::Api;
+use conditions::Condition;
+use scope::{Item, Scope};
+
+pub(super) fn check(comparison: &Comparison) -> Vec<Finding> {
+    let (mut before, mut after) = comparison.surfaces("rust");
+    for path in before.iter_mut().chain(&mut after).filter_map(|export| export.terms.outside.as_mut()) {
+        *path = api::outside_name(path);
+    }
+    if before.is_empty() && after.is_empty() {
+        return Vec::new();
+    }
+    let (old, new) = (Api::new(comparison.old, &before, &after), Api::new(comparison.new, &after, &before));
+    let mut findings = comparison.run(&before, &after, &|check, olds, news| export(check, (&old, olds), (&new, news)));
+    findings.iter_mut().for_each(reword_feature);
+    findings.extend(hidden_or_shown(comparison, &before, &after));
+
+    // A type that clients cannot name is API once a signature hands it to them. Its methods may hand them more.
+    let mut done = HashSet::default();
+    let api = &super::Api { old: comparison.old, kept: Vec::new(), javascript: Default::default() };
+    loop {
+        let (olds, news) = (old.unnamed_types(), new.unnamed_types());
+        let names: Vec<&String> =
+            olds.keys().filter(|&name| news.contains_key(name) && done.insert(name.clone())).collect();
+        if names.is_empty() {
+            return findings;
+        }
+        for name in names {
+            let mut check = Check { symbol: name.clone(), findings: &mut findings, api };
+            alternatives(&mut check, &olds[name], &news[name], declaration);
+        }
+    }
+}
+
+/// A feature is exported by a manifest, and is not imported.
+fn reword_feature(Finding { path, change }: &mut Finding) {
+    if path.ends_with("Cargo.toml") {
+        let tense = if change.kind.level == Level::Breaking { "no longer" } else { "now" };
+        let what = if change.symbol.starts_with("default.") { "on by default" } else { "a feature" };
+        change.message = format!("is {tense} {what}");
+    }
+}
+
+/// The names that both versions have, and that only one hides.
+fn hidden_or_shown(comparison: &Comparison, before: &[Export], after: &[Export]) -> Vec<Finding> {
+    let mut by_name: BTreeMap<(&str, &str), (&Export, [Option<bool>; 2])> = BTreeMap::new();
+    for (side, export) in before.iter().map(|old| (0, old)).chain(after.iter().map(|new| (1, new))) {
+        let entry = by_name.entry((&export.module, &export.name)).or_insert((export, [None; 2]));
+        entry.0 = export;
+        *entry.1[side].get_or_insert(false) |= export.is_promised;
+    }
+    let findings = by_name.into_values().filter_map(|(export, promised)| {
+        let (kind, message) = match promised {
+            [Some(true), Some(false)] => (&kinds::EXPORT_REMOVED, "is now hidden, and so out of the API"),
+            [Some(false), Some(true)] => (&kinds::EXPORT_ADDED, "is no longer hidden"),
+            _ => return None,
+        };
+        let (path, line) = comparison.place(comparison.new, export);
+        Some(Finding { path, change: Change::new(&export.name, kind, line, message) })
+    });
+    findings.collect()
+}
+
+/// One name may be a type, a value and a macro at once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Namespace {
+    Type,
+    Value,
+    Macro,
+}
+
+fn namespace(item: Definition) -> Namespace {
+    match item.kind() {
+        MACRO_RULES | MACRO => Namespace::Macro,
+        FUNCTION if macros::is_procedural(item) => Namespace::Macro,
+        FUNCTION | METHOD | GLOBAL => Namespace::Value,
+        _ => Namespace::Type,
+    }
+}
+
+fn noun(item: Definition) -> &'static str {
+    match item.kind() {
+        _ if namespace(item) == Namespace::Macro => "a macro",
+        FUNCTION | METHOD => "a function",
+        GLOBAL if item.bits() & bit::STATIC != 0 => "a static",
+        GLOBAL => "a constant",
+        STRUCT => "a struct",
+        ENUM => "an enum",
+        UNION => "a union",
+        TRAIT => "a trait",
+        TYPE_ALIAS => "a type alias",
+        MODULE | FILE => "a module",
+        _ => "made by a macro",
+    }
+}
+
+fn export<'a>(check: &mut Check, old: (&'a Api<'a>, &[&Export]), new: (&'a Api<'a>, &[&Export])) {
+    let [olds, news] = [old, new].map(|(api, exports)| {
+        exports
+            .iter()
+            .flat_map(|export| api.exported(export))
+            .map(|node| Scope::new(api).item(node))
+            .collect::<Vec<_>>()
+    });
+    for space in [Namespace::Type, Namespace::Value, Namespace::Macro] {
+        let [before, after] = [&olds, &news]
+            .map(|all| all.iter().filter(|item| namespace(item.node) == space).cloned().collect::<Vec<_>>());
+        match (before.first(), after.first()) {
+            (Some(_), Some(is)) => {
+                conditions::compare(check, &Condition::of_any(&before), &Condition::of_any(&after), is.node);
+                alternatives(check, &before, &after, declaration);
+            }
+            (Some(was), None) if let Some(is) = news.first() => {
+                check.report(&kinds::KIND_CHANGED, &is.node, format!("is no longer {}", noun(was.node)))
+            }
+            (None, Some(is)) if !olds.is_empty() && news.len() > olds.len() => {
+                check.report(&kinds::EXPORT_ADDED, &is.node, format!("is now also {}", noun(is.node)))
+            }
+            _ => {}
+        }
+    }
+}
+
+/// With a declaration for each configuration, each old one is compared with the new one that fits it best.
+fn alternatives<'a>(
+    check: &mut Check,
+    olds: &[Item<'a>],
+    news: &[Item<'a>],
+    rules: impl Fn(&mut Check, &Item<'a>, &Item<'a>),
+) {
+    for old in olds {
+        let has_neighbour = news.iter().any(|new| new.node.path() == old.node.path());
+        let news: Vec<&Item> = news.iter().filter(|new| !has_neighbour || new.node.path() == old.node.path()).collect();
+        let is_apart = |new: &Item| news.len() > 1 && !Condition::of(old).overlaps(&Condition::of(new));
+        let trials = news.iter().map(|new| (is_apart(new), check.trial(|check| rules(check, old, new))));
+        let best = trials.min_by_key(|(is_apart, found)| (*is_apart, badness(found)));
+        check.findings.extend(best.into_iter().flat_map(|(_, found)| found));
+    }
+}
+
+fn badness(findings: &[Finding]) -> (usize, usize) {
+    (findings.iter().filter(|finding| finding.change.kind.level == Level::Breaking).count(), findings.len())
+}
+
+/// The members of two versions of a type or trait, by name.
+type Members<'a> = BTreeMap<&'a str, [Vec<Item<'a>>; 2]>;
+
+fn members<'a>(sides: [Vec<Item<'a>>; 2]) -> Members<'a> {
+    let mut by_name = Members::new();
+    for (side, items) in sides.into_iter().enumerate() {
+        items.into_iter().for_each(|item| by_name.entry(item.node.text()).or_default()[side].push(item));
+    }
+    by_name
+}
+
+fn declaration<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
+    attributes::compare(check, old.node, new.node);
+    let (was, is) = (old.node, new.node);
+    match (was.kind(), is.kind()) {
+        (MODULE | FILE, MODULE | FILE) => {}
+        (MACRO_ITEM, MACRO_ITEM) => macros::generated(check, was, is),
+        _ if namespace(was) == Namespace::Macro => macros::compare(check, was, is),
+        (FUNCTION | METHOD, FUNCTION | METHOD) => functions::compare(check, old, new, functions::Clients::Call),
+        (GLOBAL, GLOBAL) => global(check, old, new),
+        (TRAIT, TRAIT) => traits::compare(check, old, new),
+        (STRUCT | ENUM | UNION, STRUCT | ENUM | UNION) => data::compare(check, old, new),
+        (TYPE_ALIAS, TYPE_ALIAS) => alias(check, old, new),
+        (STRUCT | ENUM | UNION, TYPE_ALIAS) if let Some(target) = new.scope.api.renamed(is) => {
+            data::compare(check, old, &new.at(target));
+            if was.kind() == STRUCT && data::has_constructor(was) {
+                check.report(&kinds::CAPABILITY_LOST, &is, "is now an alias, which cannot be called as a constructor");
+            }
+        }
+        (TYPE_ALIAS, STRUCT | ENUM | UNION) if let Some(target) = old.scope.api.renamed(was) => {
+            match old.scope.api.identity(target) == new.scope.api.identity(is) {
+                true => data::compare(check, &old.at(target), new),
+                false => check.report(&kinds::KIND_CHANGED, &is, "was an alias, and is now a type of its own"),
+            }
+        }
+        _ => check.report(&kinds::KIND_CHANGED, &is, format!("was {}, and is now {}", noun(was), noun(is))),
+    }
+}
+
+/// A `const` or a `static`. Its value is free to change.
+fn global(check: &mut Check, old: &Item, new: &Item) {
+    let [was, is] = [old, new].map(|item| item.node.bits() & (bit::STATIC | bit::MUT | bit::UNSAFE));
+    if (was ^ is) & bit::STATIC != 0 {
+        check.report(&kinds::KIND_CHANGED, &new.node, format!("was {}, and is now {}", noun(old.node), noun(new.node)));
+    } else if was != is {
+        check.report(&kinds::MODIFIER_CHANGED, &new.node, "changed whether it is `mut` or `unsafe`");
+    }
+    same_type(check, old, new, |found| lifetimes::split(&found).0);
+}
+
+fn alias(check: &mut Check, old: &Item, new: &Item) {
+    let (old, new) = bounds::parameters(check, old, new);
+    same_type(check, &old, &new, |found| found);
+}
+
+/// Compares the types of two fields, constants or aliases. Clients may read and write those, so none may vary.
+fn same_type(check: &mut Check, old: &Item, new: &Item, normalize: fn(Type) -> Type) {
+    let (Some(was), Some(is)) = (scope::written_type(old.node), scope::written_type(new.node)) else { return };
+    if normalize(old.scope.output(was)) != normalize(new.scope.output(is)) {
+        check.report(&kinds::TYPE_CHANGED, &new.node, format!("is {}", is.in_place_of(&was)));
+    }
+}
+
+/// What the variables of a pattern stand for.
+type Substitution = HashMap<u32, Type>;

@@ -1,0 +1,265 @@
+//! What impls and derives give a type or a trait. A derive is an impl like any other.
+
+use canontra_lang_rust::kinds::*;
+
+use super::api::{IN_TREE, imported_path};
+use super::bounds::{self, Bounds};
+use super::conditions::{self, Condition};
+use super::scope::{self, Item, Scope, applied, head, map, name, node, parts, unify, written_types};
+use super::{Substitution, alternatives, attributes, badness, declaration, lifetimes, members, same_type};
+use crate::compat::Check;
+use crate::compat::side::Definition;
+use crate::compat::types::Type;
+use crate::kinds;
+
+/// Numbers below this are those of an impl's or a trait's own parameters.
+pub const MOST_PARAMETERS: usize = 500;
+
+/// An impl of a trait.
+struct Impl<'a> {
+    /// The block with its parameters in scope, or the type that derives it.
+    item: Item<'a>,
+    /// The type and the trait, without lifetimes.
+    header: Type,
+    /// How many of its lifetimes are `'static`.
+    statics: usize,
+    bounds: Bounds,
+    condition: Condition,
+    title: String,
+}
+
+/// Compares the impls of two types or traits, whose parameters are in scope.
+pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
+    let arity = scope::parameters(old.node).count();
+    let [(old_members, olds), (new_members, news)] = [old, new].map(|owner| collect(owner, arity));
+    for (name, [before, after]) in members([old_members, new_members]) {
+        let check = &mut check.member(name);
+        match (before.first(), after.first()) {
+            (Some(_), Some(_)) => {
+                conditions::compare_member(check, &before, &after, &Condition::of(new));
+                alternatives(check, &before, &after, declaration);
+            }
+            (Some(was), None) => check.report(&kinds::MEMBER_REMOVED, &was.node, "is no longer a public member"),
+            (_, is) => is.into_iter().for_each(|is| check.report(&kinds::MEMBER_ADDED, &is.node, "was added")),
+        }
+    }
+    for was in &olds {
+        let heirs: Vec<&Impl> = news.iter().filter(|is| covers(is, was).is_some()).collect();
+        let trials = heirs.iter().map(|is| check.trial(|check| same_impl(check, was, is)));
+        match trials.min_by_key(|found| badness(found)) {
+            Some(found) => {
+                check.findings.extend(found);
+                let now = heirs.iter().fold(!Condition::of(new), |all, is| all.or(is.condition.clone()));
+                if !was.condition.implies(&now) {
+                    check.report(
+                        &kinds::BASE_REMOVED,
+                        &heirs[0].item.node,
+                        format!("has {} in fewer configurations", was.title),
+                    );
+                }
+            }
+            None if is_automatic(was, new) || super::macros::may_implement(old, new, name(&parts(&was.header)[1])) => {}
+            None => check.report(&kinds::BASE_REMOVED, &was.item.node, format!("no longer has {}", was.title)),
+        }
+    }
+    for is in news.iter().filter(|is| !olds.iter().any(|was| was.header == is.header) && !is_automatic(is, old)) {
+        let is_blanket = matches!(target(&parts(&is.header)[0]), Type::Parameter(_));
+        if is_blanket && old.node.kind() == TRAIT && !super::traits::is_sealed(old) {
+            check.report(
+                &kinds::CAPABILITY_LOST,
+                &is.item.node,
+                format!("now has {}, which may overlap clients' impls", is.title),
+            );
+        } else {
+            check.report(&kinds::WIDENED, &is.item.node, format!("now has {}", is.title));
+        }
+    }
+    super::macros::compare_attached(check, old, new);
+}
+
+/// The types that are seen to implement the traits in a function's bounds, whatever their arguments.
+pub fn known_implementers(function: &Item) -> Bounds {
+    let (api, scope) = (function.scope.api, Scope::new(function.scope.api));
+    let lists = function
+        .node
+        .children()
+        .filter(|part| part.kind() != BODY)
+        .flat_map(|part| part.subtree())
+        .filter(|part| part.kind() == BOUNDS);
+    let traits = lists.flat_map(|list| list.children()).flat_map(|bound| api.resolve(head(bound)));
+    let blocks = traits.flat_map(|item| api.impls(item)).filter(|block| block.child(GENERICS).is_none());
+    let entries = blocks.filter_map(|block| {
+        let mut written = written_types(block).map(|part| lifetimes::split(&scope.read(part)).0);
+        let implemented = written.next()?;
+        Some(((written.next()?, implemented), None))
+    });
+    entries.collect()
+}
+
+/// Whether an impl is of `Send` or `Sync`, which a type would have without it.
+fn is_automatic(block: &Impl, owner: &Item) -> bool {
+    let implemented = name(&parts(&block.header)[1]);
+    matches!(implemented, "Send" | "Sync") && !super::auto_traits::lacking(owner).contains(&implemented)
+}
+
+/// A type, or what it refers to.
+fn target(found: &Type) -> &Type {
+    parts(found).last().filter(|_| scope::is(found, REFERENCE_TYPE)).unwrap_or(found)
+}
+
+/// The values for which one impl's header is another's.
+fn covers(wider: &Impl, other: &Impl) -> Option<Substitution> {
+    let mut values = Substitution::default();
+    (unify(&wider.header, &other.header, 0, &mut values) && wider.statics <= other.statics).then_some(values)
+}
+
+fn same_impl<'a>(check: &mut Check, old: &Impl<'a>, new: &Impl<'a>) {
+    let (values, at) = (covers(new, old).unwrap_or_default(), new.item.node);
+    if let Some(bound) = bounds::unmet(&new.bounds, &values, &old.bounds) {
+        check.report(&kinds::GENERICS_CHANGED, &at, format!("has {} only where {bound}", old.title));
+    } else if let Some(bound) = bounds::unmet(&old.bounds, &values, &new.bounds).filter(|_| old.header == new.header) {
+        check.report(&kinds::WIDENED, &at, format!("has {} without {bound} now", old.title));
+    }
+    // The trait settles all else about the members.
+    let types = [old, new]
+        .map(|block| block.item.members().into_iter().filter(|member| member.node.kind() == TYPE_ALIAS).collect());
+    for (name, [before, after]) in members(types).into_iter().filter(|_| old.header == new.header) {
+        alternatives(&mut check.member(name), &before, &after, |check, was, is| {
+            same_type(check, &bounds::enter(was, usize::MAX), &bounds::enter(is, usize::MAX), |found| {
+                lifetimes::split(&found).0
+            })
+        });
+    }
+}
+
+/// The public members of a type's inherent impls, and the impls of traits that clients can rely on.
+fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>) {
+    let (api, identity) = (owner.scope.api, owner.scope.api.identity(owner.node));
+    let (mut inherent, mut impls) = (Vec::new(), derived(owner));
+    // A macro's input may hold the impls of many types.
+    let is_nearby =
+        |block: &Definition| block.symbol() != owner.node.symbol() || block.text().contains(owner.node.text());
+    for block in api.impls(owner.node).into_iter().filter(is_nearby) {
+        let written: Vec<Definition> = written_types(block).collect();
+        let (item, header) = enter(Scope::new(api).item(block), &written, owner, arity);
+        let is_own_type = name(target(&parts(&header)[0])) == identity;
+        let [implemented, _] = written[..] else {
+            let is_shown = |member: &Item| member.node.is_public() && !attributes::is_hidden(member.node);
+            inherent.extend(item.members().into_iter().filter(|member| is_own_type && is_shown(member)));
+            continue;
+        };
+        let paths = written.iter().flat_map(Definition::subtree).filter(|part| matches!(part.kind(), TYPE_NAME | PATH));
+        let mut mentioned = paths.flat_map(|path| api.resolve(path));
+        let is_usable =
+            mentioned.all(|item| api.is_promised(item) || item.kind() == TYPE_ALIAS || api.identity(item) == identity);
+        // An impl for a type of the tree is that type's to report.
+        let is_others = !is_own_type && name(target(&parts(&header)[0])).starts_with(IN_TREE);
+        let is_related = scope::contains(&header, &|part| name(part) == identity);
+        let is_drop = head(implemented).text() == "Drop";
+        if is_usable && is_related && !is_others && !is_drop && block.bits() & bit::NEGATIVE == 0 {
+            let title = written.iter().map(|part| part.quote().replace('`', "")).collect::<Vec<_>>().join(" for ");
+            let (bounds, condition) = (item.scope.bounds.clone(), Condition::of(&item));
+            impls.push(Impl::new(item, &header, bounds, condition, &title));
+        }
+    }
+    (inherent, impls)
+}
+
+impl<'a> Impl<'a> {
+    fn new(item: Item<'a>, header: &Type, bounds: Bounds, condition: Condition, title: &str) -> Impl<'a> {
+        let (header, lifetimes) = lifetimes::split(header);
+        let [own, implemented] = [0, 1].map(|place| parts(&header)[place].clone());
+        // A derive and its trait may come from different crates.
+        let short = name(&implemented)
+            .rsplit("::")
+            .next()
+            .filter(|&short| short != "Write" && !name(&implemented).starts_with(IN_TREE));
+        let implemented =
+            short.map_or(implemented.clone(), |short| applied(short.to_owned(), parts(&implemented).to_vec()));
+        let statics = lifetimes.iter().filter(|&lifetime| lifetime == lifetimes::STATIC).count();
+        Impl {
+            item,
+            header: node(IMPL, "", vec![own, implemented]),
+            statics,
+            bounds,
+            condition,
+            title: format!("`impl {title}`"),
+        }
+    }
+}
+
+/// Puts an impl's parameters in scope, numbered as its header meets them, and returns the type and the trait.
+/// A parameter in a place that the owner has only in the new version stands for the default there.
+fn enter<'a>(mut block: Item<'a>, written: &[Definition<'a>], owner: &Item<'a>, arity: usize) -> (Item<'a>, Type) {
+    let declared: Vec<&str> = scope::parameters(block.node).map(|(name, _)| name).collect();
+    let mentioned = written.iter().rev().flat_map(Definition::subtree).map(|part| part.text());
+    let mut count = 0;
+    for name in mentioned.chain(declared.iter().copied()).filter(|name| declared.contains(name)) {
+        if block.scope.named(name).is_none() {
+            let is_lifetime = name.starts_with('\'');
+            block
+                .scope
+                .names
+                .push((name, if is_lifetime { Type::Named(name.to_owned()) } else { Type::Parameter(count) }));
+            count += u32::from(!is_lifetime);
+        }
+    }
+    for &path in written
+        .iter()
+        .filter(|&&path| owner.scope.api.resolve(head(path)).iter().any(|item| item.symbol() == owner.node.symbol()))
+    {
+        for (argument, (name, _)) in scope::arguments(path).zip(scope::parameters(owner.node)).skip(arity) {
+            let default = owner.scope.named(name).filter(|_| declared.contains(&argument.text()));
+            block.scope.names.extend(default.map(|default| (argument.text(), default)));
+        }
+    }
+    let own = written.last().map_or(Type::Placeholder, |&own| block.scope.read(own));
+    block.scope.names.push(("Self", own.clone()));
+    let implemented = written.iter().rev().skip(1).map(|&implemented| block.scope.read(implemented));
+    let (header, numbers) = lifetimes::number(&node(IMPL, "", [own].into_iter().chain(implemented).collect()));
+    for (_, meaning) in &mut block.scope.names {
+        *meaning = map(meaning, &mut |part| {
+            numbers.iter().find(|(known, _)| known == name(part)).map(|(_, number)| number.clone())
+        });
+    }
+    block.scope.names.push(("Self", parts(&header)[0].clone()));
+    block.scope.header = Some(lifetimes::split(&parts(&header)[0]).0);
+    block.scope.bounds = block.scope.bounds_of(block.node);
+    (block, header)
+}
+
+/// A derive asks its trait of every type parameter.
+fn derived<'a>(owner: &Item<'a>) -> Vec<Impl<'a>> {
+    let Some(own) = owner.scope.named("Self").filter(|_| owner.node.kind() != TRAIT) else { return Vec::new() };
+    // The parameters are numbered as they would be in an impl, where lifetimes do not count.
+    let mut item = owner.clone();
+    let numbered: Vec<&Type> = parts(&own).iter().filter(|part| matches!(part, Type::Parameter(_))).collect();
+    for (_, meaning) in &mut item.scope.names {
+        *meaning = map(meaning, &mut |part| {
+            numbered.iter().position(|&known| known == part).map(|place| Type::Parameter(place as u32))
+        });
+    }
+    let own = item.scope.named("Self").unwrap_or(own.clone());
+    let mut impls = Vec::new();
+    for (path, condition) in attributes::derives(owner.node) {
+        let short = path.rsplit("::").next().unwrap_or_default();
+        let implemented = item.scope.outside(&imported_path(owner.node, &path), Vec::new());
+        let mut bounds = item.scope.bounds_of(owner.node);
+        for (name, _) in scope::parameters(owner.node).filter(|(_, parameter)| parameter.bits() & bit::CONST == 0) {
+            let subject = item.scope.named(name).filter(|subject| matches!(subject, Type::Parameter(_)));
+            bounds.extend(subject.map(|subject| ((subject, implemented.clone()), Some(format!("`{name}: {short}`")))));
+        }
+        // The usual derive of `Error` also gives `Display`.
+        for implemented in
+            (short == "Error").then(|| Type::Named("Display".to_owned())).into_iter().chain([implemented])
+        {
+            let title = format!("{} for {}", name(&implemented), owner.node.text());
+            let (header, condition) = (
+                node(IMPL, "", vec![own.clone(), implemented]),
+                condition.clone().with_enablers(owner.scope.api).and(Condition::of(owner)),
+            );
+            impls.push(Impl::new(item.clone(), &header, bounds.clone(), condition, &title));
+        }
+    }
+    impls
+}

@@ -1,0 +1,177 @@
+//! Exported macros, and items in a macro's input. No macro is expanded.
+
+use std::ops::Range;
+
+use canontra_engine::Dialect;
+use canontra_ir::Marks;
+use canontra_lang_rust::kinds::*;
+
+use super::attributes::{self, is_mark, spell};
+use super::scope::Item;
+use crate::compat::Check;
+use crate::compat::side::Definition;
+use crate::kinds;
+use crate::parsed::Parsed;
+
+pub fn is_procedural(function: Definition) -> bool {
+    procedural_kind(function).is_some()
+}
+
+fn procedural_kind(function: Definition) -> Option<&'static str> {
+    ["proc_macro", "proc_macro_attribute", "proc_macro_derive"].into_iter().find(|name| attributes::has(function, name))
+}
+
+/// A macro must keep each of its rules, and a derive its helper attributes. What it expands to may change.
+pub fn compare(check: &mut Check, old: Definition, new: Definition) {
+    if let [Some(was), Some(is)] = [old, new].map(procedural_kind)
+        && was != is
+    {
+        return check.report(&kinds::KIND_CHANGED, &new, format!("was a `{was}`, and is now a `{is}`"));
+    }
+    let (before, after) = (forms(old), forms(new));
+    let keeps = |is: &[String], was: &[String]| {
+        is == was || is.strip_suffix(&["$", "(", ",", ")", "?"].map(str::to_owned)) == Some(was)
+    };
+    match before.iter().find(|(_, was)| !after.iter().any(|(_, is)| keeps(is, was))) {
+        Some((was, _)) => {
+            check.report(&kinds::PARAMETER_RESTRICTED, &new, format!("cannot be shown to still accept {}", was.quote()))
+        }
+        None => {
+            for (is, _) in after.iter().filter(|(_, is)| !before.iter().any(|(_, was)| was == is)) {
+                check.report(&kinds::WIDENED, is, format!("now accepts {}", is.quote()));
+            }
+        }
+    }
+}
+
+/// What a macro accepts: its matchers without their variables' names, or its helper attributes.
+fn forms(definition: Definition<'_>) -> Vec<(Definition<'_>, Vec<String>)> {
+    let matchers = definition.children().filter_map(|rule| rule.child(MATCHER));
+    // By custom, a rule that starts with `@` is for the macro's own use.
+    let public = matchers.filter(|matcher| !matcher.children().next().is_some_and(|first| is_mark(first, "@")));
+    let rules = public.map(|matcher| {
+        let mut tokens = flatten(matcher.children());
+        for place in (1..tokens.len()).rev() {
+            if tokens[place - 1] == "$" && tokens[place] != "(" {
+                tokens[place].clear();
+            }
+        }
+        (matcher, tokens)
+    });
+    let lists =
+        attributes::named(definition, "proc_macro_derive").filter_map(|derive| derive.child(GROUP)?.child(GROUP));
+    let helpers = lists.flat_map(attributes::entries).map(|helper| (helper[0], vec![spell(&helper)]));
+    rules.chain(helpers).collect()
+}
+
+/// Tokens as text, without documentation and the bodies of functions.
+fn flatten<'a>(tokens: impl Iterator<Item = Definition<'a>>) -> Vec<String> {
+    let shown = tokens.filter(|token| token.kind() != DOC && !token.tree().has(token.node, Marks::INTERNAL));
+    let spelled = shown.flat_map(|token| match token.kind() {
+        GROUP => {
+            [vec![char::from(token.bits() as u8).to_string()], flatten(token.children()), vec![")".to_owned()]].concat()
+        }
+        _ => vec![spell(&[token])],
+    });
+    spelled.collect()
+}
+
+fn input(call: Definition<'_>) -> Option<Definition<'_>> {
+    call.child(MACRO_CALL)?.child(GROUP)
+}
+
+/// Compares the calls that declare a name, where their input does not read as items.
+pub fn generated(check: &mut Check, old: Definition, new: Definition) {
+    if old.file.text.get(range(old)) == new.file.text.get(range(new)) {
+        return;
+    }
+    let name = check.symbol.rsplit('.').next().unwrap_or_default();
+    let [before, after] = [old, new].map(|call| {
+        let tokens: Vec<Definition> = input(call).into_iter().flat_map(|group| group.children()).collect();
+        let ends_item =
+            |token: &Definition| is_mark(*token, ";") || (token.kind() == GROUP && token.bits() as u8 == b'{');
+        let items = tokens.split_inclusive(ends_item).map(|item| flatten(item.iter().copied()));
+        items.filter(|item| item.iter().any(|token| token == name)).flatten().collect::<Vec<_>>()
+    });
+    let mut rest = after.iter();
+    if before == after {
+        return;
+    }
+    if new.text() == "bitflags!" && before.iter().all(|token| rest.any(|other| other == token)) {
+        check.report(&kinds::WIDENED, &new, "has more flags or derives");
+    } else {
+        check.report(
+            &kinds::TYPE_CHANGED,
+            &new,
+            format!("is made by `{}` from other input, which cannot be shown compatible", new.text()),
+        );
+    }
+}
+
+/// A call such as `impl_display!(Meters)` may give a type anything, so one that goes may take anything.
+pub fn compare_attached<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
+    let [before, after] = [old, new].map(opaque_calls);
+    let is_argument = |call: &Definition| call.subtree().any(|token| token.text() == old.node.text());
+    let is_among = |call: &Definition, others: &[Definition]| others.iter().any(|other| other.text() == call.text());
+    // Another macro may have taken its place.
+    if after.iter().all(|is| is_among(is, &before)) {
+        for was in before.iter().filter(|was| is_argument(was) && !is_among(was, &after)) {
+            let message = format!("is no longer given to `{}`, whose impls cannot be shown to remain", was.text());
+            check.report(&kinds::BASE_REMOVED, was, message);
+        }
+    }
+}
+
+/// Whether a macro's call for a type names a trait that none did, and so may have taken over its impl.
+pub fn may_implement<'a>(old: &Item<'a>, new: &Item<'a>, implemented: &str) -> bool {
+    let names_it =
+        |owner| opaque_calls(owner).iter().flat_map(Definition::subtree).any(|token| token.text() == implemented);
+    names_it(new) && !names_it(old)
+}
+
+/// The calls that may hold impls for a type, and whose input does not read as items.
+fn opaque_calls<'a>(owner: &Item<'a>) -> Vec<Definition<'a>> {
+    let is_opaque = |&call: &Definition<'a>| call.kind() == MACRO_ITEM && owner.scope.api.input(call).is_none();
+    let is_built = |&call: &Definition| !super::api::ancestors(call).any(attributes::is_for_tests);
+    owner.node.attached().into_iter().filter(is_opaque).filter(is_built).collect()
+}
+
+/// Parses a call's input as items, on the lines that they stand on. Many macros only pass items through.
+pub fn parse_input(call: Definition, dialect: Dialect) -> Option<Parsed> {
+    let group = input(call)?;
+    let whole = range(group);
+    let mut text = call.file.text.as_bytes().get(whole.clone())?.to_vec();
+    unwrap(group, &mut |blank: Range<usize>| {
+        let bytes = text.iter_mut().take(blank.end - whole.start).skip(blank.start - whole.start);
+        bytes.filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+    });
+    let lines = "\n".repeat(group.line().saturating_sub(1) as usize);
+    let parsed = Parsed::new(&[lines.as_bytes(), &text].concat(), dialect)?;
+    (parsed.tree().count() > 1).then_some(parsed)
+}
+
+/// Blanks a group's delimiters, the calls nested in it, and the syntax of `cfg_if!` and `lazy_static!`.
+fn unwrap(group: Definition, blank: &mut dyn FnMut(Range<usize>)) {
+    let Range { start, end } = range(group);
+    blank(start..start + 1);
+    blank(end - 1..end);
+    let tokens: Vec<Definition> = group.children().collect();
+    let is_braces = |token: &Definition| token.kind() == GROUP && token.bits() as u8 == b'{';
+    for item in tokens.split_inclusive(|token| is_braces(token) || is_mark(*token, ";")) {
+        let wrapper = match item {
+            [first, ..] if matches!(first.text(), "if" | "else") => Some(first),
+            [.., name, bang, _] if is_mark(*bang, "!") && !item.iter().any(|token| is_mark(*token, "=")) => Some(name),
+            _ => None,
+        };
+        if let Some((first, body)) = wrapper.zip(item.last().filter(|body| is_braces(body))) {
+            blank(range(*first).start..range(*body).start);
+            unwrap(*body, blank);
+        }
+        item.iter().filter(|token| token.text() == "ref").for_each(|&token| blank(range(token)));
+    }
+}
+
+fn range(node: Definition) -> Range<usize> {
+    let span = node.tree().span(node.node);
+    span.start as usize..span.end as usize
+}

@@ -1,0 +1,180 @@
+//! Traits. Clients call them, and unless one is sealed they implement it too.
+
+use canontra_lang_rust::kinds::*;
+
+use super::api::Api;
+use super::bounds::{self, Bounds, IMPLEMENTER};
+use super::conditions::{self, Condition};
+use super::functions::{self, Clients};
+use super::scope::{self, Item, head, name, written_type, written_types};
+use super::{Substitution, alternatives, attributes, declaration, impls, members};
+use crate::compat::Check;
+use crate::compat::side::Definition;
+use crate::compat::types::Type;
+use crate::kinds;
+
+/// Supertraits are followed this far, which also ends a cycle.
+const MOST_DEPTH: u32 = 5;
+
+/// Standard traits that no trait object can have.
+const NOT_DYN: [&str; 12] =
+    ["Sized", "Clone", "Copy", "Default", "PartialEq", "Eq", "PartialOrd", "Ord", "Hash", "From", "Into", "FromStr"];
+
+pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
+    let (old, new) = &bounds::parameters(check, old, new);
+    let (is_open, at) = (!is_sealed(old), new.node);
+    match (is_open, !is_sealed(new)) {
+        (true, false) => {
+            check.report(&kinds::CAPABILITY_LOST, &at, "is now sealed, so clients can no longer implement it")
+        }
+        (false, true) => check.report(&kinds::WIDENED, &at, "is no longer sealed"),
+        _ => {}
+    }
+    if is_open && (old.node.bits() ^ at.bits()) & bit::UNSAFE != 0 {
+        let tense = if at.bits() & bit::UNSAFE != 0 { "now" } else { "no longer" };
+        check.report(&kinds::MODIFIER_CHANGED, &at, format!("is {tense} `unsafe` to implement"));
+    }
+    match [old, new].map(|side| is_dyn_compatible(side.scope.api, side.node, 0)) {
+        [true, false] => check.report(&kinds::CAPABILITY_LOST, &at, "can no longer be used with `dyn`"),
+        [false, true] => check.report(&kinds::WIDENED, &at, "can now be used with `dyn`"),
+        _ => {}
+    }
+    promises(check, [old, new].map(supertraits), at, is_open);
+    for (name, [before, after]) in members([old, new].map(Item::members)) {
+        let check = &mut check.member(name);
+        let is_shown = |item: &&Item| !attributes::is_hidden(item.node);
+        match (before.iter().find(is_shown), after.iter().find(is_shown)) {
+            (Some(_), Some(_)) => {
+                conditions::compare_member(check, &before, &after, &Condition::of(new));
+                alternatives(check, &before, &after, |check, was, is| member(check, was, is, is_open));
+            }
+            (Some(was), None) => check.report(&kinds::MEMBER_REMOVED, &was.node, "is no longer a public member"),
+            (None, Some(is)) if is_open && is_required(is.node) => check.report(
+                &kinds::REQUIRED_MEMBER_ADDED,
+                &is.node,
+                "was added with no default, and clients' implementations lack it",
+            ),
+            (None, Some(is)) => check.report(&kinds::MEMBER_ADDED, &is.node, "was added"),
+            (None, None) => {}
+        }
+    }
+    impls::compare(check, old, new);
+}
+
+fn is_required(member: Definition) -> bool {
+    member.bits() & bit::VALUED == 0
+}
+
+fn member<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>, is_open: bool) {
+    match (is_required(old.node), is_required(new.node)) {
+        (false, true) if is_open => check.report(&kinds::REQUIRED_MEMBER_ADDED, &new.node, "no longer has a default"),
+        (true, false) if is_open => check.report(&kinds::WIDENED, &new.node, "has a default now"),
+        _ => {}
+    }
+    match (old.node.kind(), new.node.kind()) {
+        (METHOD | FUNCTION, METHOD | FUNCTION) if is_open => {
+            attributes::compare(check, old.node, new.node);
+            functions::compare(check, old, new, Clients::Implement);
+        }
+        (TYPE_ALIAS, TYPE_ALIAS) => {
+            let (old, new) = &bounds::parameters(check, old, new);
+            let promised = [old, new].map(|side| {
+                let mut bounds = Bounds::new();
+                side.scope.add_parameter(&mut bounds, &Type::Parameter(u32::MAX), side.node.text(), side.node);
+                bounds
+            });
+            promises(check, promised, new.node, is_open);
+        }
+        _ => declaration(check, old, new),
+    }
+}
+
+/// Compares bounds that callers rely on and that implementations must meet.
+fn promises(check: &mut Check, [before, after]: [Bounds; 2], at: Definition, is_open: bool) {
+    if let Some(bound) = bounds::unmet(&before, &Substitution::default(), &after) {
+        check.report(&kinds::BASE_REMOVED, &at, format!("no longer promises {bound}"));
+    }
+    if let Some(bound) = bounds::unmet(&after, &Substitution::default(), &before) {
+        let kind = if is_open { &kinds::GENERICS_CHANGED } else { &kinds::WIDENED };
+        check.report(kind, &at, format!("now requires {bound} of its implementations"));
+    }
+}
+
+/// A trait's supertraits. One that clients cannot name matters only for those that it implies.
+fn supertraits(item: &Item) -> Bounds {
+    let (api, mut bounds) = (item.scope.api, item.scope.bounds_of(item.node));
+    bounds.retain(|(subject, _), _| *subject == IMPLEMENTER);
+    item.scope.add_bounds(&mut bounds, &IMPLEMENTER, "Self", item.node);
+    for unnamed in self_bounds(item.node).flat_map(|bound| api.resolve(bound)).filter(|&found| !api.is_promised(found))
+    {
+        bounds.retain(|(_, bound), _| name(bound) != api.identity(unnamed));
+        bounds::enter(&scope::Scope::new(api).item(unnamed), usize::MAX).scope.add_bounds(
+            &mut bounds,
+            &IMPLEMENTER,
+            "Self",
+            unnamed,
+        );
+    }
+    bounds
+}
+
+/// The paths of the bounds that a trait or a method puts on `Self`.
+fn self_bounds(item: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
+    let predicates = item.child(WHERE).into_iter().flat_map(|clause| clause.children());
+    let holders = predicates
+        .filter(|predicate| predicate.child(SELF_TYPE).is_some())
+        .chain(Some(item).filter(|item| item.kind() == TRAIT));
+    holders.filter_map(|holder| holder.child(BOUNDS)).flat_map(|list| list.children()).map(head)
+}
+
+/// Whether an implementation would have to name something that clients cannot.
+pub fn is_sealed(item: &Item) -> bool {
+    seals(item.scope.api, item.node, 0)
+}
+
+fn seals<'a>(api: &'a Api<'a>, item: Definition<'a>, depth: u32) -> bool {
+    let is_unnamed = |found: &Definition| found.kind() != TYPE_ALIAS && !api.is_promised(*found);
+    let mut required = scope::Scope::new(api)
+        .item(item)
+        .members()
+        .into_iter()
+        .map(|member| member.node)
+        .filter(|&member| is_required(member));
+    let needs_secret = |member: Definition| {
+        attributes::is_hidden(member)
+            || member.subtree().flat_map(|part| api.resolve(part)).any(|found| is_unnamed(&found))
+    };
+    // A blanket impl lets clients meet a supertrait that they cannot name.
+    let is_blanket = |block: &Definition| {
+        let own = written_type(*block).map(|own| own.text());
+        scope::parameters(*block).any(|(name, _)| Some(name) == own)
+    };
+    let mut supertraits = self_bounds(item).flat_map(|bound| api.resolve(bound));
+    is_unnamed(&item)
+        || required.any(needs_secret)
+        || (depth < MOST_DEPTH
+            && supertraits.any(|found| seals(api, found, depth + 1) && !api.impls(found).iter().any(is_blanket)))
+}
+
+fn is_dyn_compatible<'a>(api: &'a Api<'a>, item: Definition<'a>, depth: u32) -> bool {
+    let allows = |bound: Definition| match api.resolve(bound).first() {
+        Some(&found) => depth == MOST_DEPTH || is_dyn_compatible(api, found, depth + 1),
+        None => !NOT_DYN.contains(&bound.text()),
+    };
+    let is_dispatched = |member: Definition| {
+        let types = member.children().filter(|part| matches!(part.kind(), PARAMETER | RETURNS)).flat_map(written_types);
+        let is_in_path = |part: Definition| part.parent().is_some_and(|outer| matches!(outer.kind(), PATH | QUALIFIED));
+        let is_static = |part: Definition| part.kind() == IMPL_TYPE || (part.kind() == SELF_TYPE && !is_in_path(part));
+        member.child(SELF_PARAMETER).is_some()
+            && (member.bits() & bit::ASYNC == 0 || attributes::has(item, "async_trait"))
+            && scope::parameters(member).all(|(name, _)| name.starts_with('\''))
+            && !types.flat_map(|written| written.subtree()).any(is_static)
+    };
+    let fits = |member: Definition| match member.kind() {
+        _ if self_bounds(member).any(|bound| bound.text() == "Sized") => true,
+        GLOBAL => false,
+        TYPE_ALIAS => member.child(GENERICS).is_none(),
+        _ => is_dispatched(member),
+    };
+    self_bounds(item).all(allows) && scope::Scope::new(api).item(item).members().iter().all(|member| fits(member.node))
+}

@@ -1,0 +1,224 @@
+//! What clients can name in a tree's published libraries: their items by every public path, and their features.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use canontra_engine::Item;
+use foldhash::{HashMap, HashSet};
+
+use super::cargo::Kind;
+use super::modules::ModuleIndex;
+use super::{Rust, View, as_module, as_node, facts};
+use crate::links::{FILE, Scope};
+use crate::resolve::{Resolver, Target, Targets};
+use crate::sources::{join, split};
+use crate::{Clients, Export, Node, Terms};
+
+/// Modules that re-export each other have very many paths. Only so many of the shortest are listed.
+const MOST_PATHS: u32 = 16;
+
+/// A chain of re-exports is followed this far, which also ends a cycle.
+const MOST_HOPS: usize = 16;
+
+/// Names, each with whether the documentation shows it.
+type Names<'a> = BTreeMap<&'a str, bool>;
+
+/// What the modules of a tree declare `pub`.
+#[derive(Default)]
+struct Offers<'a> {
+    names: HashMap<Node, Names<'a>>,
+    modules: HashSet<ModuleIndex>,
+    /// The `mod` lines, by module and name. They may put a name under a condition.
+    lines: HashMap<(Node, &'a str), Targets>,
+}
+
+impl<'a> Rust<'a> {
+    pub(super) fn exports(&self, resolver: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+        let (offers, mut exports) = (self.offers(), Vec::new());
+        for target in &self.cargo.crates {
+            let package = target.package.map(|package| &self.cargo.packages[package]);
+            let name = match (target.kind, package) {
+                _ if clients == Clients::OfFile => "",
+                (Kind::Library, Some(package)) if package.is_published => &target.name,
+                (Kind::Loose, None) if split(self.sources.path(target.root)).1 == "lib.rs" => {
+                    let folder = self.sources.folder(target.root).trim_end_matches("src").trim_end_matches('/');
+                    if folder.is_empty() { "crate" } else { folder }
+                }
+                _ => continue,
+            };
+            self.add_items(resolver, &offers, name, self.modules.round(Node::file(target.root)), &mut exports);
+            let manifest = package.and_then(|package| self.sources.find(&join(package.folder, "Cargo.toml")?));
+            for (file, feature) in manifest
+                .zip(package)
+                .into_iter()
+                .flat_map(|(file, package)| package.features.iter().map(move |feature| (file, feature.clone())))
+            {
+                let (module, meaning) = (name.to_owned(), Targets::new());
+                exports.push(Export {
+                    module,
+                    is_promised: !feature.contains(' '),
+                    name: feature,
+                    file,
+                    meaning,
+                    terms: Terms::default(),
+                });
+            }
+        }
+        exports
+    }
+
+    fn offers(&self) -> Offers<'a> {
+        let mut offers = Offers::default();
+        for &file in self.names.keys() {
+            let links = self.sources.links(file);
+            for key in [facts::PUBLIC, facts::HIDDEN] {
+                for (symbol, name) in links.facts(key).filter(|(_, name)| *name != "_") {
+                    *offers.names.entry(Node { file, symbol }).or_default().entry(name).or_default() |=
+                        key == facts::PUBLIC;
+                }
+            }
+            for (symbol, name) in links.facts(facts::PUBLIC_MODULE) {
+                offers.modules.extend(self.modules.children(self.modules.round(Node { file, symbol }), name));
+            }
+            for (symbol, name) in links.facts(facts::EXPORTED_MACRO) {
+                let is_shown = !self.has_fact(Node { file, symbol }, facts::HIDDEN_ITEM);
+                for root in self.root_modules(file) {
+                    *offers.names.entry(self.modules[root].scope).or_default().entry(name).or_default() |= is_shown;
+                }
+            }
+            for (symbol, entry) in (0..).zip(&links.symbols).skip(1) {
+                if entry.item == Item::Module {
+                    let name = links.name(symbol).rsplit('.').next().unwrap_or_default();
+                    let lines = offers.lines.entry((Node { file, symbol: entry.parent }, name)).or_default();
+                    lines.push(Target::Symbol(Node { file, symbol }));
+                }
+            }
+        }
+        offers.modules.extend(self.cargo.crates.iter().map(|target| self.modules.round(Node::file(target.root))));
+        offers
+    }
+
+    /// Lists a crate's modules breadth first, each with those on the way to it.
+    fn add_items(
+        &self,
+        resolver: &mut Resolver<'a, '_>,
+        offers: &Offers<'a>,
+        library: &str,
+        root: ModuleIndex,
+        exports: &mut Vec<Export<Targets>>,
+    ) {
+        let mut pending = VecDeque::from([(library.to_owned(), vec![root], true)]);
+        let mut path_counts: HashMap<ModuleIndex, u32> = HashMap::default();
+        while let Some((path, way, is_shown)) = pending.pop_front() {
+            let module = way[way.len() - 1];
+            let scope = self.modules[module].scope;
+            let mut names = Names::new();
+            self.add_names(resolver, offers, module, true, &mut HashSet::default(), &mut names);
+            for (name, is_name_shown) in names.into_iter().filter(|(name, _)| !name.starts_with('$')) {
+                let mut meaning = resolver.member(View::Outside.of(module), name);
+                // A private module often shares its name with a function that it gives.
+                meaning.retain(|target| as_module(*target).is_none_or(|inner| offers.modules.contains(&inner)));
+                let is_hidden = !meaning.is_empty() && meaning.iter().all(|&target| self.is_hidden(target));
+                let is_promised = is_shown && is_name_shown && !is_hidden;
+                for target in &mut meaning {
+                    let Some(inner) = as_module(*target) else { continue };
+                    *target = Target::Symbol(self.modules[inner].scope);
+                    let count = path_counts.entry(inner).or_default();
+                    if !way.contains(&inner) && *count < MOST_PATHS {
+                        *count += 1;
+                        let path = if path.is_empty() { name.to_owned() } else { format!("{path}::{name}") };
+                        pending.push_back((path, [&way[..], &[inner]].concat(), is_promised));
+                    }
+                }
+                let outside =
+                    (meaning[..] == [Target::External]).then(|| self.outside_path(resolver, module, name)).flatten();
+                let terms = Terms { outside, ..Terms::default() };
+                meaning.extend(offers.lines.get(&(scope, name)).into_iter().flatten().copied());
+                // A lone file has no crate's name to start a module's with.
+                let (module, name) = match library {
+                    "" if !path.is_empty() => (String::new(), format!("{}.{name}", path.replace("::", "."))),
+                    _ => (path.clone(), name.to_owned()),
+                };
+                exports.push(Export { module, name, file: scope.file, is_promised, meaning, terms });
+            }
+        }
+    }
+
+    /// Adds a module's public names and those of its public globs. A glob from outside the tree is one name.
+    fn add_names(
+        &self,
+        resolver: &mut Resolver<'a, '_>,
+        offers: &Offers<'a>,
+        module: ModuleIndex,
+        is_shown: bool,
+        seen: &mut HashSet<(ModuleIndex, bool)>,
+        names: &mut Names<'a>,
+    ) {
+        if !seen.insert((module, is_shown)) {
+            return;
+        }
+        let scope @ Node { file, symbol } = self.modules[module].scope;
+        let links = self.sources.links(file);
+        for &merged in &self.modules[module].merged {
+            self.add_names(resolver, offers, merged, is_shown, seen, names);
+        }
+        for (&name, &is_name_shown) in offers.names.get(&scope).into_iter().flatten() {
+            let is_shown = is_shown && is_name_shown;
+            let Some(path) = name.strip_suffix("::*") else {
+                *names.entry(name).or_default() |= is_shown;
+                continue;
+            };
+            let globs = self.names[&file].globs.get(&symbol).into_iter().flatten().map(|glob| glob.0);
+            for glob in globs.filter(|&glob| links.word(links.imports[glob as usize].module) == path) {
+                for origin in resolver.import(file, glob) {
+                    match origin {
+                        Target::Module(id) => {
+                            self.add_names(resolver, offers, View::split(id).0, is_shown, seen, names)
+                        }
+                        Target::Symbol(node) => names.extend(self.variants(node).map(|name| (name, is_shown))),
+                        Target::Within(_) | Target::External => *names.entry(name).or_default() |= is_shown,
+                    }
+                }
+            }
+        }
+    }
+
+    /// The path by which the last of a chain of re-exports takes a name from outside the tree.
+    fn outside_path(&self, resolver: &mut Resolver<'a, '_>, module: ModuleIndex, name: &'a str) -> Option<String> {
+        let mut pending = vec![(module, name)];
+        for _ in 0..MOST_HOPS {
+            let (module, name) = pending.pop()?;
+            let Node { file, symbol } = self.modules[module].scope;
+            let links = self.sources.links(file);
+            let Some(import) =
+                links.imports.iter().find(|import| import.symbol == symbol && links.word(import.alias) == name)
+            else {
+                let globs = self.names[&file].globs.get(&symbol).into_iter().flatten();
+                let origins: Targets = globs.flat_map(|glob| resolver.import(file, glob.0)).collect();
+                pending.extend(origins.into_iter().filter_map(as_module).map(|origin| (origin, name)));
+                pending.retain(|&(origin, name)| !resolver.member(View::Outside.of(origin), name).is_empty());
+                continue;
+            };
+            let mut steps = Vec::new();
+            self.follow_import(resolver, file, import, |step| steps.push(step.iter().copied().find_map(as_module)));
+            let taken = import.name.map_or("", |taken| links.word(taken));
+            match steps[..] {
+                [.., Some(origin), _] => pending.push((origin, taken)),
+                _ => return Some(format!("{}::{taken}", links.word(import.module)).trim_end_matches(':').to_owned()),
+            }
+        }
+        None
+    }
+
+    fn variants(&self, Node { file, symbol }: Node) -> impl Iterator<Item = &'a str> {
+        let links = self.sources.links(file);
+        let own = links.definitions.iter().filter(move |definition| definition.scope == Scope::Symbol(symbol));
+        own.map(|definition| links.word(definition.name))
+    }
+
+    /// Whether an item, or a module's file, hides itself under any name.
+    fn is_hidden(&self, target: Target) -> bool {
+        let file = as_module(target).map(|module| self.modules[module].scope).filter(|scope| scope.symbol == FILE);
+        let item = as_node(target).filter(|_| self.item(target).is_some());
+        file.or(item).is_some_and(|node| self.has_fact(node, facts::HIDDEN_ITEM))
+    }
+}
