@@ -71,7 +71,7 @@ fn reword_feature(Finding { path, change }: &mut Finding) {
 
 /// The names that both versions have, and that only one hides.
 fn hidden_or_shown(comparison: &Comparison, before: &[Export], after: &[Export]) -> Vec<Finding> {
-    let mut by_name: BTreeMap<(&str, &str), (&Export, [Option<bool>; 2])> = BTreeMap::new();
+    let mut by_name: BTreeMap<_, (&Export, [Option<bool>; 2])> = BTreeMap::new();
     for (side, export) in before.iter().map(|old| (0, old)).chain(after.iter().map(|new| (1, new))) {
         let entry = by_name.entry((&export.module, &export.name)).or_insert((export, [None; 2]));
         entry.0 = export;

@@ -101,7 +101,7 @@ impl<'a> Api<'a> {
         }
         // A module's file is under the conditions of its `mod` line, and stands for it.
         let has_file = found.iter().any(|item| item.kind() == FILE);
-        found.retain(|item| !(has_file && item.child(MODULE_FILE).is_some()) && !attributes::is_for_tests(*item));
+        found.retain(|item| !(attributes::is_for_tests(*item) || (has_file && item.child(MODULE_FILE).is_some())));
         found
     }
 
