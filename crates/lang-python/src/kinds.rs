@@ -280,6 +280,14 @@ pub mod bits {
     pub const COMPLEX_TARGET: u32 = 1;
     /// On a name whose spelling is seen, if mangling changed that.
     pub const MANGLED: u32 = 1;
+    /// On `BINARY`: `+`.
+    pub const ADD: u32 = 1;
+    /// On `BINARY`: `-`.
+    pub const SUBTRACT: u32 = 2;
+    /// On `BINARY`: `*`.
+    pub const MULTIPLY: u32 = 3;
+    /// On `BINARY`: `@`.
+    pub const MATRIX_MULTIPLY: u32 = 4;
 
     /// The bits of a parameter: how it is passed.
     pub mod parameter {
@@ -340,10 +348,10 @@ pub mod bits {
     /// The bits of a binary operator.
     pub const fn operator(operator: Operator) -> u32 {
         match operator {
-            Operator::Add => 1,
-            Operator::Sub => 2,
-            Operator::Mult => 3,
-            Operator::MatMult => 4,
+            Operator::Add => ADD,
+            Operator::Sub => SUBTRACT,
+            Operator::Mult => MULTIPLY,
+            Operator::MatMult => MATRIX_MULTIPLY,
             Operator::Div => 5,
             Operator::FloorDiv => 6,
             Operator::Mod => 7,

@@ -8,7 +8,7 @@ mod rust;
 
 use canontra_engine::{Dialect, Item};
 use canontra_identity::{Part, PartHasher, SymbolId};
-use canontra_ir::{Api, Flow, Link, Marks, Node, Order, Text, Tree};
+use canontra_ir::{Access, Api, Flow, Link, Marks, Node, Order, Text, Tree};
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +62,12 @@ pub enum HintKind {
     WrappedBy,
     /// The symbol is a function that only makes and returns a function. With the value `()`, so does its result.
     Wrapper,
+    /// Defining the symbol rests on the value of this dotted name, as a default or a superclass does.
+    Evaluated,
+    /// Something that may stop the file from loading, such as a name that is used before it is defined.
+    Suspect,
+    /// It reads the documentation or the source text of what it names.
+    ReadsSource,
     /// The symbol is or holds a test.
     Test,
     /// The symbol is compiled only for tests.
@@ -127,6 +133,20 @@ impl Extraction<'_> {
         self.links.hints.push(hint);
     }
 
+    /// Notes each name that loading reads before the file defines it. `may_be_early` is given the use and the
+    /// declaration.
+    fn early_uses(&mut self, may_be_early: impl Fn(Node, Node) -> bool) {
+        let tree = self.tree;
+        let is_read = |&node: &Node| tree.role(node).name.is_some_and(|name| name.access == Access::Read);
+        for node in outside_bodies(tree, Node::ROOT).filter(is_read) {
+            let Some(declaration) = self.bindings.of(node).map(|id| self.bindings[id].declaration) else { continue };
+            let is_early = tree.span(node).end <= tree.span(declaration).start && self.bindings.renamed(node).is_none();
+            if is_early && !may_be_early(node, declaration) {
+                self.hint(node, HintKind::Suspect, tree.bytes(node));
+            }
+        }
+    }
+
     /// Notes a string literal, if it could be a path or a variable's name.
     fn string(&mut self, node: Node, text: &[u8]) {
         let is_in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./*@+{},".contains(byte) || !byte.is_ascii();
@@ -176,6 +196,11 @@ fn outside_bodies(tree: &Tree, root: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(Some(root), move |node| Some(step(node)).filter(|&next| next < tree.end(root)))
 }
 
+/// A node, and each one round it.
+fn outward(tree: &Tree, node: Node) -> impl Iterator<Item = Node> {
+    std::iter::successors(Some(node), |&inner| (inner != Node::ROOT).then(|| tree.parent(inner)))
+}
+
 fn add_outlines(file: &mut Extraction, is_compiled: bool, hasher: &mut PartHasher) {
     let Extraction { tree, outline, bindings, .. } = *file;
     let is_symbol = |node: Node| {
@@ -190,11 +215,10 @@ fn add_outlines(file: &mut Extraction, is_compiled: bool, hasher: &mut PartHashe
     let named: HashSet<Text> = named.map(|node| tree.text(node)).chain(aliases).take_while(|_| !is_compiled).collect();
     let has_place = |node: Node| {
         let is_value = !matches!(tree.role(node).api, Api::Declares(Item::Type));
-        let outer =
-            std::iter::successors(Some(tree.parent(node)), |&inner| (inner != Node::ROOT).then(|| tree.parent(inner)));
+        let mut outer = outward(tree, tree.parent(node));
         !is_compiled
             && is_value
-            && (named.contains(&tree.text(node)) || outer.into_iter().any(|outer| tree.role(outer).flow != Flow::Plain))
+            && (named.contains(&tree.text(node)) || outer.any(|outer| tree.role(outer).flow != Flow::Plain))
     };
     let own_code = |node: Node| match tree.role(node) {
         _ if is_symbol(node) => {
@@ -211,7 +235,8 @@ fn add_outlines(file: &mut Extraction, is_compiled: bool, hasher: &mut PartHashe
         let (node, item) = (outline.symbol(id).node, outline.symbol(id).item);
         let without_values = |node: Node| match tree.role(node).api {
             _ if is_symbol(node) => Part::Nothing,
-            Api::Body | Api::Default => Part::Head,
+            Api::Body => Part::Head,
+            Api::Default if is_compiled || item == Item::Class => Part::Head,
             _ if is_compiled && tree.has(node, Marks::INTERNAL) => Part::Nothing,
             _ => Part::Whole,
         };

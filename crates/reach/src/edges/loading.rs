@@ -84,6 +84,8 @@ impl Reader<'_, '_> {
             }
         }
         risky.extend(dangling_imports(tree, file));
+        links.hinted(HintKind::Suspect).for_each(|(_, text)| self.text(text));
+        links.hinted(HintKind::Evaluated).for_each(|(symbol, name)| self.evaluated(Node { file, symbol }, name));
         self.paths(file, risky);
         if family == Family::Python { self.python_module(file) } else { self.javascript_module(file) }
     }
@@ -105,6 +107,21 @@ impl Reader<'_, '_> {
             };
             !uses.is_empty() && uses.iter().all(|used| is_wrapper(used.node))
         })
+    }
+
+    /// What a value that is only looked at depends on. A class, or a Python function, just has to stay one.
+    fn evaluated(&mut self, node: Node, dotted: &str) {
+        let names: Vec<&str> = dotted.split('.').collect();
+        for used in self.tree.graph.mentioned(node, &names) {
+            let links = self.tree.sources.links(used.node.file);
+            let is_itself = links.name(used.node.symbol).rsplit('.').next() == names.last().copied();
+            match links.symbol(used.node.symbol).item {
+                Item::Class if is_itself || names.len() == 1 => {}
+                Item::Function | Item::Method if self.tree.family(node.file) == Some(Family::Python) => {}
+                Item::Module => {}
+                _ => self.to(Vertex::Symbol(used.node)),
+            }
+        }
     }
 
     fn python_module(&mut self, file: FileId) {

@@ -23,6 +23,10 @@ impl Reader<'_, '_> {
                 }
                 HintKind::ComputedImport if !value.is_empty() => self.computed_import(node.file, value),
                 HintKind::ComputedImport | HintKind::Anything => self.to(Vertex::Project(tree.projects.of(node.file))),
+                // Other code mostly copies a docstring, and then a comment would select its tests.
+                HintKind::ReadsSource if tree.role(node.file) == Role::Test => {
+                    self.all(tree.graph.uses(node).into_iter().map(|used| Vertex::Bytes(used.file)))
+                }
                 HintKind::OwnModule => self.to(Vertex::module(node.file)),
                 _ => {}
             }

@@ -5,7 +5,7 @@ use canontra_ir::{Link, Node};
 use canontra_lang_go::kinds::*;
 
 use super::HintKind::{Anything, Constrained};
-use super::{Loading, Rules, outside_bodies};
+use super::{Loading, Rules, outside_bodies, outward};
 use crate::links::Extraction;
 
 pub(super) static RULES: Rules = Rules {
@@ -38,11 +38,21 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
         tree.kind(directive) == DIRECTIVE
             && [&b"//export"[..], b"//go:linkname"].iter().any(|name| tree.bytes(directive).starts_with(name))
     };
+    let can_panic = |part: Node| {
+        let is_computed = || outward(tree, part).any(|outer| tree.kind(outer) == INITIAL_VALUES);
+        match tree.kind(part) {
+            INDEX | SLICE | TYPE_ASSERTION => is_computed(),
+            // Among these are a division by another variable, and a pointer that is followed.
+            BINARY => tree.kind(tree.end(part.next())) == NAME && is_computed(),
+            STAR => matches!(tree.kind(tree.parent(part)), INITIAL_VALUES | BINARY),
+            _ => tree.role(part).link == Link::Call,
+        }
+    };
     let runs = match tree.kind(node) {
         FUNCTION_DECLARATION => {
             matches!(tree.bytes(node), b"init" | b"TestMain") || tree.children(node).any(is_called_from_outside)
         }
-        VARIABLE_DECLARATION => outside_bodies(tree, node).any(|part| tree.role(part).link == Link::Call),
+        VARIABLE_DECLARATION => outside_bodies(tree, node).any(can_panic),
         _ => false,
     };
     if runs { Loading::Whole } else { Loading::Inert }

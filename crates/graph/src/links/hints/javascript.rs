@@ -6,7 +6,7 @@ use canontra_ir::{Api, Flow, Link, Node, Tree};
 use canontra_lang_javascript::kinds::*;
 
 use super::HintKind::{self, Anything, OwnModule};
-use super::{Loading, Rules, outside_bodies};
+use super::{Loading, Rules, outside_bodies, outward};
 use crate::links::{Extraction, FILE};
 
 pub(super) static RULES: Rules = Rules {
@@ -53,6 +53,26 @@ const TAKE_A_MODULE: [&[u8]; 11] = [
 fn visit(file: &mut Extraction, node: Node) {
     let tree = file.tree;
     match tree.kind(node) {
+        MODULE => file.early_uses(|name, declaration| {
+            let is_hoisted = tree.kind(declaration) == BIND_VALUE
+                || outward(tree, declaration).any(|outer| tree.role(outer).link == Link::Import);
+            is_hoisted || outward(tree, name).any(|outer| matches!(tree.kind(outer), INITIALIZER | DEFAULT))
+        }),
+        // The parser leaves these two errors to the engine, which refuses the whole file.
+        DECLARATOR | VARIABLE | FUNCTION_VARIABLE => {
+            let is_second = |&name: &Node| {
+                tree.kind(name) == BIND_LET && file.bindings.of(name).is_some_and(|id| file.bindings[id].declaration != name)
+            };
+            if let Some(name) = tree.children(node).find(is_second) {
+                file.hint(node, HintKind::Suspect, tree.bytes(name));
+            }
+        }
+        REGEX if !is_well_formed(tree.bytes(node)) => file.hint(node, HintKind::Suspect, tree.bytes(node)),
+        EXTENDS => {
+            let mut names: Vec<&[u8]> = tree.subtree(node.next()).map(|part| tree.bytes(part)).collect();
+            names.reverse();
+            file.hint(node, HintKind::Evaluated, &names.join(&b'.'));
+        }
         STRING if names_module(tree, tree.parent(node)) && tree.end(tree.parent(node).next()) == node => {
             file.hint(node, HintKind::Module, tree.bytes(node));
         }
@@ -86,6 +106,27 @@ fn visit(file: &mut Extraction, node: Node) {
         },
         _ => {}
     }
+}
+
+/// Whether a regular expression's groups match up, its ranges ascend, and each repeat has something to repeat.
+fn is_well_formed(pattern: &[u8]) -> bool {
+    let (mut depth, mut in_class, mut last, mut bytes) = (0, false, b'|', pattern.iter().copied().peekable());
+    while let Some(byte) = bytes.next() {
+        let is_reversed = |&end: &u8| last.is_ascii_alphanumeric() && end.is_ascii_alphanumeric() && end < last;
+        match byte {
+            b'\\' if bytes.next().is_none() => return false,
+            b'[' | b']' => in_class = byte == b'[',
+            b'-' if in_class && bytes.peek().is_some_and(is_reversed) => return false,
+            _ if in_class => {}
+            b'(' => depth += 1,
+            b')' if depth == 0 => return false,
+            b')' => depth -= 1,
+            b'*' | b'+' if b"(|*+?^".contains(&last) => return false,
+            _ => {}
+        }
+        last = byte;
+    }
+    depth == 0
 }
 
 fn is_loader(tree: &Tree, object: Node) -> bool {

@@ -5,8 +5,8 @@ use canontra_identity::SymbolId;
 use canontra_ir::{Api, Link, Node, Tree};
 use canontra_lang_python::kinds::*;
 
-use super::HintKind::{self, Anything, OwnModule};
-use super::{Loading, Rules, outside_bodies};
+use super::HintKind::{self, Anything, OwnModule, ReadsSource};
+use super::{Loading, Rules, outside_bodies, outward};
 use crate::ecosystems::python::is_standard;
 use crate::links::Extraction;
 
@@ -33,6 +33,12 @@ pub(super) static RULES: Rules = Rules {
         ("", "__subclasses__", Anything),
         ("", "runpytest", Anything),
         ("", "runpytest_subprocess", Anything),
+        ("", "__doc__", ReadsSource),
+        ("", "getdoc", ReadsSource),
+        ("inspect", "getsource", ReadsSource),
+        ("inspect", "getsourcelines", ReadsSource),
+        ("doctest", "", ReadsSource),
+        ("pydoc", "", ReadsSource),
         ("", "globals", OwnModule),
         ("", "eval", OwnModule),
         ("", "exec", OwnModule),
@@ -49,6 +55,11 @@ const INERT_DECORATORS: [&str; 9] =
 fn visit(file: &mut Extraction, node: Node) {
     let tree = file.tree;
     match tree.kind(node) {
+        MODULE => {
+            let is_postponed = file.links.imports.iter().any(|import| file.links.word(import.module) == "__future__");
+            let is_later = |outer| tree.kind(outer) == QUOTED_TYPE || (is_postponed && is_annotation(tree, outer));
+            file.early_uses(|name, _| outward(tree, name).any(is_later));
+        }
         STRING => file.string(node, tree.bytes(node)),
         DOCSTRING if tree.bytes(node).windows(3).any(|start| start == b">>>") => {
             file.hint(node, HintKind::Doctest, b"")
@@ -86,6 +97,7 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
         }
         let name = [&dotted(tree, decorator).join(&b'.')[..], if is_call { b"()" } else { b"" }].concat();
         file.hint(node, HintKind::WrappedBy, &name);
+        tree.children(decorator).skip(1).for_each(|argument| evaluated(file, argument));
     }
     if let Some(result) = wrapper_result(file, node) {
         file.hint(node, HintKind::Wrapper, b"");
@@ -97,15 +109,29 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
         Item::Class => class(file, id),
         Item::Variable if outside_bodies(tree, node).any(|part| can_fail(tree, part)) => Loading::Whole,
         Item::Function | Item::Method => {
-            let mut defaults = outside_bodies(tree, node).filter(|&part| tree.kind(part) == DEFAULT);
-            let computes = defaults.any(|default| outside_bodies(tree, default).any(|part| tree.kind(part) == CALL));
-            match (computes, active.is_empty()) {
-                (true, _) => Loading::Whole,
-                (false, true) => Loading::Inert,
-                (false, false) => Loading::Outline,
+            let mut loading = if active.is_empty() { Loading::Inert } else { Loading::Outline };
+            for default in outside_bodies(tree, node).filter(|&part| tree.kind(part) == DEFAULT) {
+                if outside_bodies(tree, default).any(|part| tree.kind(part) == CALL) {
+                    return Loading::Whole;
+                }
+                if outside_bodies(tree, default).any(|part| can_fail(tree, part)) {
+                    evaluated(file, default);
+                    loading = Loading::Outline;
+                }
             }
+            loading
         }
         _ => Loading::Inert,
+    }
+}
+
+/// Notes each dotted name in an expression.
+fn evaluated(file: &mut Extraction, expression: Node) {
+    let tree = file.tree;
+    let is_whole_path =
+        |&part: &Node| matches!(tree.kind(part), NAME | ATTRIBUTE) && tree.kind(tree.parent(part)) != ATTRIBUTE;
+    for path in outside_bodies(tree, expression).filter(is_whole_path) {
+        file.hint(path, HintKind::Evaluated, &dotted(tree, path).join(&b'.'));
     }
 }
 
@@ -140,15 +166,32 @@ fn wrapper_result(file: &Extraction, function: Node) -> Option<Node> {
 
 /// Whether evaluating a node runs code, or rests on another value being of some type.
 fn can_fail(tree: &Tree, node: Node) -> bool {
-    let is_annotation = || {
-        std::iter::successors(Some(node), |&inner| Some(tree.parent(inner)))
-            .take(8)
-            .any(|outer| matches!(tree.kind(outer), ANNOTATION | RETURNS))
-    };
     match tree.kind(node) {
         CALL | AWAIT | FOR | STARRED | DOUBLE_STARRED => true,
-        ATTRIBUTE | SUBSCRIPT => !is_annotation(),
+        ATTRIBUTE | SUBSCRIPT => !is_annotation(tree, node),
+        BINARY if !is_safe_on_literals(tree, node) => !is_annotation(tree, node),
         BINARY | UNARY | COMPARE | INTERPOLATION => tree.children(node).any(|operand| tree.kind(operand) == NAME),
+        _ => false,
+    }
+}
+
+fn is_annotation(tree: &Tree, node: Node) -> bool {
+    outward(tree, node).take(8).any(|outer| matches!(tree.kind(outer), ANNOTATION | RETURNS))
+}
+
+/// Whether an operator is one of those that constants are often written with, on operands that suit it.
+fn is_safe_on_literals(tree: &Tree, binary: Node) -> bool {
+    let kind = |operand: Node| {
+        let mut parts = tree.subtree(operand).map(|part| tree.kind(part));
+        parts.find(|&kind| kind != BINARY && kind != UNARY).unwrap_or(BINARY)
+    };
+    let right = tree.end(binary.next());
+    let is_positive = tree.kind(right) == INTEGER && !tree.bytes(right).is_empty();
+    match (kind(binary.next()), tree.bits(binary), kind(right)) {
+        (INTEGER | FLOAT, bits::ADD | bits::SUBTRACT | bits::MULTIPLY, INTEGER | FLOAT) => true,
+        (INTEGER, operator, INTEGER) => is_positive && operator != bits::MATRIX_MULTIPLY,
+        (STRING | BYTES | LIST | TUPLE, bits::MULTIPLY, INTEGER) => true,
+        (left @ (STRING | BYTES | LIST | TUPLE), bits::ADD, right) => left == right,
         _ => false,
     }
 }
@@ -182,7 +225,11 @@ fn class(file: &mut Extraction, id: SymbolId) -> Loading {
     if members.iter().any(|&(_, is_hook)| is_hook) {
         file.hint(class, HintKind::SubclassHook, b"");
     }
-    if members.iter().any(|&(loading, _)| loading == Loading::Whole) {
+    // An enum makes its members when it is defined, and `unique` compares them.
+    let names = || outside_bodies(tree, class).map(|part| tree.bytes(part));
+    let is_active_enum = tree.children(holder).filter_map(|base| dotted(tree, base).pop()).any(is_enum)
+        && names().any(|name| matches!(name, b"unique" | b"verify" | b"__init__" | b"__new__"));
+    if is_active_enum || members.iter().any(|&(loading, _)| loading == Loading::Whole) {
         return Loading::Whole;
     }
     let statements =
@@ -193,6 +240,10 @@ fn class(file: &mut Extraction, id: SymbolId) -> Loading {
     } else {
         loading
     }
+}
+
+fn is_enum(base: &[u8]) -> bool {
+    base.ends_with(b"Enum") || base.ends_with(b"Flag")
 }
 
 fn is_inert_decorator(file: &Extraction, decorator: Node) -> bool {
