@@ -172,3 +172,5 @@ kinds! {
 pub const SENDS: u32 = 1;
 /// A bit of `CHANNEL_TYPE`.
 pub const RECEIVES: u32 = 2;
+/// The bits of a `BINARY` that divides.
+pub const DIVISIONS: [u32; 2] = [crate::token::Token::Slash as u32, crate::token::Token::Percent as u32];

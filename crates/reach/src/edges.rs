@@ -91,12 +91,13 @@ impl<'t, 'a> Reader<'t, 'a> {
     }
 
     fn symbol(&mut self, node: Node) {
-        let (graph, links) = (self.tree.graph, self.tree.sources.links(node.file));
+        let (tree, graph, links) = (self.tree, self.tree.graph, self.tree.sources.links(node.file));
         let symbol = links.symbol(node.symbol);
         self.text(links.name(node.symbol));
         self.digest(symbol.digest);
         self.code(node);
-        for member in graph.members(node).chain(graph.attached(node).iter().copied()) {
+        let attached = graph.attached(node).iter().copied().filter(|other| !tree.is_unseen_from(node.file, other.file));
+        for member in graph.members(node).chain(attached) {
             self.to(self.part(member));
         }
         // A method may use anything of its class through its receiver.

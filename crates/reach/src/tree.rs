@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use canontra_graph::links::HintKind;
-use canontra_graph::{FileId, Graph, Node, Sources, TargetKind, ancestors, split};
+use canontra_graph::{BuildTarget, FileId, Graph, Node, Sources, TargetKind, ancestors, split};
 use canontra_repo::{Content, Snapshot};
 use foldhash::{HashMap, HashSet};
 
@@ -42,6 +42,8 @@ pub(crate) struct Tree<'a> {
     roles: Vec<Role>,
     /// By the first file of a package, or the root of a crate.
     units: HashMap<FileId, Vec<FileId>>,
+    /// The roots of the Rust crates that no other crate can use.
+    programs: HashSet<FileId>,
     /// The symbols that compiled code other than tests mentions.
     mentioned: OnceLock<HashSet<Node>>,
 }
@@ -49,6 +51,7 @@ pub(crate) struct Tree<'a> {
 impl<'a> Tree<'a> {
     pub fn new(snapshot: &'a Snapshot, graph: &'a Graph<'a>) -> Tree<'a> {
         let sources = graph.sources;
+        let is_program = |target: &&BuildTarget| !matches!(target.kind, TargetKind::Library | TargetKind::Loose);
         let mut tree = Tree {
             snapshot,
             graph,
@@ -59,6 +62,7 @@ impl<'a> Tree<'a> {
             top_level: top_level_modules(sources),
             roles: Vec::new(),
             units: HashMap::default(),
+            programs: graph.targets.iter().filter(is_program).map(|target| target.root).collect(),
             mentioned: OnceLock::new(),
         };
         for file in sources.ids() {
@@ -97,6 +101,13 @@ impl<'a> Tree<'a> {
     /// The files of a Go package or a Rust crate.
     pub fn unit(&self, first: FileId) -> &[FileId] {
         self.units.get(&first).map_or(&[], |files| files)
+    }
+
+    /// Whether a Rust file is only in programs that use another's crate. What it adds to that crate's types is
+    /// seen by the programs' own tests alone.
+    pub fn is_unseen_from(&self, file: FileId, other: FileId) -> bool {
+        let (own, others) = (self.graph.roots(file), self.graph.roots(other));
+        !others.is_empty() && others.iter().all(|root| self.programs.contains(root) && !own.contains(root))
     }
 
     /// The files in a folder itself.

@@ -67,6 +67,7 @@ fn go() {
 #[test]
 fn rust() {
     check("rust");
+    check("rust-faults");
 }
 
 const CART: &str = "class Cart:\n    def total(self):\n        return 1\ndef other():\n    return 2\n";

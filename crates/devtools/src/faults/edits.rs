@@ -163,7 +163,8 @@ fn in_code(tree: &Tree, text: &str) -> Vec<(Kind, Edit)> {
     for node in tree.subtree(Node::ROOT).skip(1) {
         let edit = match tree.children(node).take(3).collect::<Vec<_>>()[..] {
             [] => literal(range(node)),
-            [left, right] => swap(range(left).end..range(right).start),
+            // With no space round it, `<` starts a list of types.
+            [left, right] => swap(range(left).end..range(right).start).filter(|(_, new)| new != ">="),
             _ => None,
         };
         let Some(edit) = edit else { continue };

@@ -8,6 +8,7 @@ use canontra_graph::{BuildTarget, FileId, Node, TargetKind};
 
 use super::{Found, FoundCheck, FoundTest, Runner, Suite, is_test, strings};
 use crate::Command;
+use crate::roles::Family;
 use crate::tree::{Tree, or_dot};
 use crate::vertex::Vertex;
 
@@ -20,11 +21,11 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
             packages.entry(folder).or_default().push(target);
         }
     }
-    let mut tests: BTreeMap<FileId, FoundTest> = BTreeMap::new();
+    let (mut tests, additions) = (BTreeMap::<FileId, FoundTest>::new(), additions(tree));
     for (folder, targets) in packages {
         let suite = Suite::new(folder, Runner::Cargo, &["cargo", "test"]);
         for target in &targets {
-            for (file, arguments, edges) in tests_of(tree, target, &targets, found) {
+            for (file, arguments, edges) in tests_of(tree, target, &targets, &additions, found) {
                 let new = || FoundTest { file, suite: suite.clone(), arguments: Vec::new(), edges: Vec::new() };
                 let test = tests.entry(file).or_insert_with(new);
                 test.arguments.extend((test.suite == suite).then_some(arguments));
@@ -61,11 +62,25 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
     found.tests.extend(tests.into_values());
 }
 
+/// By a file of a program: the impls and the macro calls that may add to the types of a library.
+fn additions(tree: &Tree) -> BTreeMap<FileId, Vec<Vertex>> {
+    let mut additions: BTreeMap<FileId, Vec<Vertex>> = BTreeMap::new();
+    for file in tree.files_of(Family::Rust) {
+        let symbols = 0..tree.sources.links(file).symbols.len() as u32;
+        let attached = symbols.flat_map(|symbol| tree.graph.attached(Node { file, symbol }));
+        for &added in attached.filter(|added| tree.is_unseen_from(file, added.file)) {
+            additions.entry(added.file).or_default().push(Vertex::Symbol(added));
+        }
+    }
+    additions
+}
+
 /// Each file of a target that holds tests, with Cargo's flags for them and what they run.
 fn tests_of(
     tree: &Tree,
     target: &BuildTarget,
     package: &[&BuildTarget],
+    additions: &BTreeMap<FileId, Vec<Vertex>>,
     found: &mut Found,
 ) -> Vec<(FileId, Vec<String>, Vec<Vertex>)> {
     let flags = match target.kind {
@@ -85,6 +100,7 @@ fn tests_of(
         files.iter().filter(|&&file| is_integration || holds_tests(file) || tree.has_hint(file, HintKind::TestOnly));
     let mut shared: Vec<Vertex> =
         compiled.map(|&file| Vertex::TestCode(file)).chain([Vertex::Unit(target.root)]).collect();
+    shared.extend(files.iter().filter_map(|file| additions.get(file)).flatten());
     if is_integration {
         let programs =
             package.iter().filter(|other| other.kind == TargetKind::Binary).flat_map(|program| tree.unit(program.root));

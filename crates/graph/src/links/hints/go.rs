@@ -42,8 +42,7 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
         let is_computed = || outward(tree, part).any(|outer| tree.kind(outer) == INITIAL_VALUES);
         match tree.kind(part) {
             INDEX | SLICE | TYPE_ASSERTION => is_computed(),
-            // Among these are a division by another variable, and a pointer that is followed.
-            BINARY => tree.kind(tree.end(part.next())) == NAME && is_computed(),
+            BINARY => DIVISIONS.contains(&tree.bits(part)) && is_computed(),
             STAR => matches!(tree.kind(tree.parent(part)), INITIAL_VALUES | BINARY),
             _ => tree.role(part).link == Link::Call,
         }

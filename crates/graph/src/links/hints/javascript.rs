@@ -61,7 +61,8 @@ fn visit(file: &mut Extraction, node: Node) {
         // The parser leaves these two errors to the engine, which refuses the whole file.
         DECLARATOR | VARIABLE | FUNCTION_VARIABLE => {
             let is_second = |&name: &Node| {
-                tree.kind(name) == BIND_LET && file.bindings.of(name).is_some_and(|id| file.bindings[id].declaration != name)
+                tree.kind(name) == BIND_LET
+                    && file.bindings.of(name).is_some_and(|id| file.bindings[id].declaration != name)
             };
             if let Some(name) = tree.children(node).find(is_second) {
                 file.hint(node, HintKind::Suspect, tree.bytes(name));
