@@ -12,6 +12,7 @@ mod plan;
 mod projects;
 mod roles;
 mod runners;
+mod trace;
 mod tree;
 mod vertex;
 
@@ -20,3 +21,4 @@ pub use commands::{Command, commands};
 pub use impact::{Baseline, Impact, Selected, impact};
 pub use plan::{BuildCheck, Plan, Test, key};
 pub use runners::{Runner, Suite};
+pub use trace::Trace;

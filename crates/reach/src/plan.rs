@@ -46,6 +46,8 @@ pub struct BuildCheck {
     pub folder: String,
     /// The reach key of all its files.
     pub key: Digest,
+    /// The files that it checks.
+    pub files: Vec<FileId>,
     /// The command.
     pub command: Command,
 }
@@ -71,6 +73,7 @@ impl Plan {
         let checks = checks.map(|(check, &key)| BuildCheck {
             folder: check.folder.clone(),
             key,
+            files: check.files.clone(),
             command: check.command.clone(),
         });
         let named = tree.sources.ids().flat_map(|file| tree.sources.links(file).hinted(HintKind::Variable));

@@ -13,6 +13,8 @@ mod impact;
 mod pairs;
 mod pinned;
 mod resolution;
+#[cfg(unix)]
+mod runs;
 mod safety;
 mod support;
 mod theorems;

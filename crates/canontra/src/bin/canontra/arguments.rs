@@ -52,6 +52,10 @@ pub enum Command {
     /// List what a symbol uses, and what uses it
     #[command(after_help = "Examples:\n  canontra slice Cart.total\n  canontra slice --depth 1 src/cart.py:total")]
     Slice(Slice),
+    /// Run the tests that have no receipt, and record those that pass
+    #[command(after_help = "Examples:\n  canontra test\n  canontra test --dry-run\n  \
+                            canontra test --base origin/main -- uv run pytest -x")]
+    Test(crate::test::Arguments),
     /// Inspect, carry and trust the receipts of tests that passed
     #[command(
         subcommand,

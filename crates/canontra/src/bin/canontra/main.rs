@@ -15,6 +15,7 @@ mod output;
 mod receipts;
 mod repo;
 mod slice;
+mod test;
 mod tree;
 mod watch;
 
@@ -48,6 +49,7 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::Key(arguments) => key::run(&arguments, &mut out),
         Command::Graph(arguments) => graph::run(&arguments, &mut out),
         Command::Slice(arguments) => slice::run(&arguments, &mut out),
+        Command::Test(arguments) => test::run(&arguments, &mut out),
         Command::Receipts(action) => receipts::run(&action, &mut out),
         Command::Watch(arguments) => watch::run(&arguments, &mut out),
         Command::Cache(arguments) => cache::run(&arguments, &mut out),
