@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use canontra_engine::Digest;
 use canontra_graph::FileId;
-use canontra_graph::links::HintKind;
 use canontra_repo::Snapshot;
 
 use crate::keys::Reached;
@@ -20,8 +19,6 @@ pub struct Plan {
     pub tests: Vec<Test>,
     /// The build checks.
     pub checks: Vec<BuildCheck>,
-    /// The environment variables that the tree's code or settings name, sorted.
-    pub variables: Vec<String>,
 }
 
 /// One test file.
@@ -76,11 +73,7 @@ impl Plan {
             files: check.files.clone(),
             command: check.command.clone(),
         });
-        let named = tree.sources.ids().flat_map(|file| tree.sources.links(file).hinted(HintKind::Variable));
-        let variables: BTreeSet<&str> =
-            named.map(|(_, name)| name).chain(settings.variables.iter().map(String::as_str)).collect();
-        let variables = variables.into_iter().map(str::to_owned).collect();
-        (Plan { tests: tests.collect(), checks: checks.collect(), variables }, reached)
+        (Plan { tests: tests.collect(), checks: checks.collect() }, reached)
     }
 }
 

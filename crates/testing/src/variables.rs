@@ -85,12 +85,15 @@ pub(crate) fn named_in(sources: &Sources, file: FileId) -> Vec<String> {
     const SETTINGS: [&str; 5] = ["package.json", "pyproject.toml", "pytest.ini", "setup.cfg", ".env"];
     let (links, name) = (sources.links(file), split(sources.path(file)).1);
     // A constant may hold a name that another file looks up.
-    let constants = links.hinted(HintKind::Path).filter(|(_, text)| text.contains('_') && !text.contains(char::is_lowercase));
+    let constants =
+        links.hinted(HintKind::Path).filter(|(_, text)| text.contains('_') && !text.contains(char::is_lowercase));
     let mut names = Vec::from_iter(links.hinted(HintKind::Variable).chain(constants).map(|(_, name)| name.to_owned()));
     if let Some(text) = SETTINGS.iter().any(|start| name.starts_with(start)).then(|| sources.text(file)).flatten() {
         let lines = text.lines().filter(|line| name != "package.json" || line.contains("\"test"));
         let uses = lines.flat_map(|line| line.split('$').skip(1)).map(|rest| rest.trim_start_matches('{'));
-        names.extend(uses.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next()).map(str::to_owned));
+        names.extend(
+            uses.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next()).map(str::to_owned),
+        );
     }
     names
 }

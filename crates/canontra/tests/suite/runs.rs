@@ -116,7 +116,11 @@ fn rust_code_that_no_test_reaches_must_compile() {
     project.folder.write("src/unused.rs", "pub fn unused() -> i32 {\n    1\n}\n");
     project.test(&[]).ends(0, "ab").says("leaves out src/extra.rs").does_not_say("leaves out src/unused.rs");
     project.test(&[]).ends(0, "").says("nothing to run");
-    project.test(&["--", "cargo", "test", "-q", "--all-features"]).ends(1, "ab").says("passed: 2 test files").does_not_say("leaves out");
+    project
+        .test(&["--", "cargo", "test", "-q", "--all-features"])
+        .ends(1, "ab")
+        .says("passed: 2 test files")
+        .does_not_say("leaves out");
     project.edit("src/unused.rs", "1", "\"one\"");
     project.test(&[]).ends(1, "?").says("failed: 1 build check");
     project.test(&[]).ends(1, "?");
