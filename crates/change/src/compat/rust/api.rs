@@ -21,6 +21,9 @@ const AMBIGUOUS: [&str; 12] = [
     "Error", "Result", "Write", "Iter", "IterMut", "IntoIter", "Entry", "Drain", "Ordering", "Keys", "Values", "Bytes",
 ];
 
+/// Of the meanings that a path has under different configurations, so many are looked at.
+const MOST_MEANINGS: usize = 4;
+
 /// A symbol and the name of a declaration in it. A macro's call may hold many.
 type Key = (Node, String);
 
@@ -45,13 +48,17 @@ pub struct Api<'a> {
     /// By file: the `mod` lines that load it.
     module_lines: HashMap<FileId, Vec<Node>>,
     unnamed: Mutex<BTreeSet<Key>>,
+    /// By the address of a long list of meanings: the first that are types.
+    narrowed: Mutex<HashMap<usize, Vec<Use>>>,
 }
 
 impl<'a> Api<'a> {
     pub fn new(side: &'a Side<'a>, exports: &[Export], other_version: &[Export]) -> Api<'a> {
         let (graph, sources) = (side.graph, side.graph.sources);
-        let (promised, paths, users, inputs, module_lines, unnamed) = Default::default();
-        let mut api = Api { side, enablers: enablers(exports), promised, paths, users, inputs, module_lines, unnamed };
+        let (promised, paths, users, inputs, module_lines, unnamed, narrowed) = Default::default();
+        // Both versions are judged by the features that clients will now get.
+        let enablers = enablers(if side.is_old { other_version } else { exports });
+        let mut api = Api { side, enablers, promised, paths, users, inputs, module_lines, unnamed, narrowed };
         let others: HashSet<_> = other_version.iter().map(|export| (&export.module, &export.name)).collect();
         for (export, used) in exports.iter().flat_map(|export| export.meaning.iter().map(move |used| (export, used))) {
             let (links, node) = (sources.links(used.node.file), used.node);
@@ -151,9 +158,22 @@ impl<'a> Api<'a> {
         if written.starts_with(':') {
             names[0] = &written[..names[0].len() + 2];
         }
-        let found =
-            self.side.graph.mentioned(path.symbol(), &names).iter().flat_map(|used| self.declarations(used, name));
-        found.filter(|item| matches!(item.kind(), STRUCT | ENUM | UNION | TRAIT | TYPE_ALIAS)).collect()
+        let is_type = |item: &Definition| matches!(item.kind(), STRUCT | ENUM | UNION | TRAIT | TYPE_ALIAS);
+        let types = |used: &Use| self.declarations(used, name).into_iter().filter(is_type);
+        let meaning = self.side.graph.mentioned(path.symbol(), &names);
+        if meaning.len() <= MOST_MEANINGS {
+            return meaning.iter().flat_map(types).collect();
+        }
+        // In a crate that is made of macro calls, a name may come from any of thousands.
+        let key = meaning.as_ptr().addr();
+        let known = self.narrowed.lock().expect("no rule panics").get(&key).cloned();
+        let narrowed = known.unwrap_or_else(|| {
+            let found: Vec<Use> =
+                meaning.iter().filter(|used| types(used).next().is_some()).take(MOST_MEANINGS).copied().collect();
+            self.narrowed.lock().expect("no rule panics").insert(key, found.clone());
+            found
+        });
+        narrowed.iter().flat_map(types).collect()
     }
 
     /// What a type or trait goes by in both versions, however it is moved, or renamed behind its public path.

@@ -46,15 +46,16 @@ impl<'a> Search<'a> {
         }
         self.known.insert(key, 0);
         let holders = item.subtree().filter(|part| matches!(part.kind(), FIELD | TYPE_ALIAS));
-        let mut lacks =
-            holders.filter_map(written_type).fold(0, |lacks, written| lacks | self.written(written, depth + 1));
-        for block in self.api.impls(item).into_iter().filter(|block| block.bits() & (bit::UNSAFE | bit::NEGATIVE) != 0)
-        {
-            let bits = written_types(block).next().map_or(0, named);
-            lacks = if block.bits() & bit::NEGATIVE == 0 { lacks & !bits } else { lacks | bits };
-        }
+        let held = holders.filter_map(written_type).fold(0, |lacks, written| lacks | self.written(written, depth + 1));
+        let lacks = (held & !self.implemented(item, bit::UNSAFE)) | self.implemented(item, bit::NEGATIVE);
         self.known.insert(key, lacks);
         lacks
+    }
+
+    /// The traits that a type has an impl of, with a modifier.
+    fn implemented(&self, item: Definition<'a>, modifier: u32) -> u8 {
+        let blocks = self.api.impls(item).into_iter().filter(|block| block.bits() & modifier != 0);
+        blocks.filter_map(|block| written_types(block).next()).fold(0, |all, path| all | named(path))
     }
 
     fn written(&mut self, written: Definition<'a>, depth: u32) -> u8 {
@@ -70,7 +71,7 @@ impl<'a> Search<'a> {
             TYPE_NAME | PATH | APPLIED => {
                 let inner = any_of(&mut arguments(written));
                 match (self.api.resolve(head(written)).first(), head(written).text()) {
-                    (Some(&item), _) => inner | self.declared(item, depth),
+                    (Some(&item), _) => (inner & !self.implemented(item, bit::UNSAFE)) | self.declared(item, depth),
                     (_, "Rc" | "NonNull" | "Ref" | "RefMut") => SEND | SYNC,
                     (_, "Cell" | "RefCell" | "UnsafeCell" | "OnceCell" | "LazyCell") => inner | SYNC,
                     (_, "MutexGuard" | "RwLockReadGuard" | "RwLockWriteGuard") => inner | SEND,
