@@ -68,6 +68,8 @@ pub enum HintKind {
     Suspect,
     /// It reads the documentation or the source text of what it names.
     ReadsSource,
+    /// The symbol is another name for a type, so its methods are that type's.
+    Alias,
     /// The symbol is or holds a test.
     Test,
     /// The symbol is compiled only for tests.
@@ -144,6 +146,15 @@ impl Extraction<'_> {
             if is_early && !may_be_early(node, declaration) {
                 self.hint(node, HintKind::Suspect, tree.bytes(node));
             }
+        }
+    }
+
+    /// Notes a `break` or a `continue` that has nowhere to go, which parsers leave to the compiler.
+    fn jump(&mut self, node: Node) {
+        let mut flows = outward(self.tree, node).map(|outer| self.tree.role(outer).flow);
+        let is_target = |flow| matches!(flow, Flow::Loop | Flow::Labeled | Flow::Branch { breakable: true, .. });
+        if !flows.find(|&flow| matches!(flow, Flow::Function) || is_target(flow)).is_some_and(is_target) {
+            self.hint(node, HintKind::Suspect, b"jump");
         }
     }
 

@@ -183,6 +183,8 @@ impl Reader<'_, '_> {
         outlines.sort_unstable();
         outlines.into_iter().for_each(|outline| self.digest(outline));
         self.paths(file, dangling);
+        let aliases = links.hinted(HintKind::Alias).map(|(symbol, _)| Node { file, symbol });
+        self.all(aliases.flat_map(|alias| tree.graph.attached(alias)).map(|&method| Vertex::Symbol(method)));
         // A file that is embedded must exist, though its content matters only to the code that reads it.
         tree.graph.embeds(file).iter().for_each(|&embedded| self.text(tree.sources.path(embedded)));
         if family == Family::Go {

@@ -4,7 +4,7 @@ use canontra_identity::SymbolId;
 use canontra_ir::{Link, Node};
 use canontra_lang_go::kinds::*;
 
-use super::HintKind::{Anything, Constrained};
+use super::HintKind::{Alias, Anything, Constrained};
 use super::{Loading, Rules, outside_bodies, outward};
 use crate::links::Extraction;
 
@@ -25,6 +25,7 @@ pub(super) static RULES: Rules = Rules {
 fn visit(file: &mut Extraction, node: Node) {
     match file.tree.kind(node) {
         STRING => file.string(node, file.tree.bytes(node)),
+        TYPE_DECLARATION if file.tree.bits(node) & 1 == 1 => file.hint(node, Alias, b""),
         BUILD_CONSTRAINT => file.hint(node, Constrained, b""),
         // The other end of the link is named only in the directive.
         DIRECTIVE if file.tree.bytes(node).starts_with(b"//go:linkname") => file.hint(node, Anything, b""),

@@ -58,16 +58,20 @@ fn visit(file: &mut Extraction, node: Node) {
                 || outward(tree, declaration).any(|outer| tree.role(outer).link == Link::Import);
             is_hoisted || outward(tree, name).any(|outer| matches!(tree.kind(outer), INITIALIZER | DEFAULT))
         }),
-        // The parser leaves these two errors to the engine, which refuses the whole file.
-        DECLARATOR | VARIABLE | FUNCTION_VARIABLE => {
+        // The parser leaves these errors to the engine, which refuses the whole file.
+        DECLARATOR | VARIABLE | FUNCTION_VARIABLE | FUNCTION | CLASS => {
             let is_second = |&name: &Node| {
-                tree.kind(name) == BIND_LET
-                    && file.bindings.of(name).is_some_and(|id| file.bindings[id].declaration != name)
+                let binding =
+                    file.bindings.of(name).filter(|_| matches!(tree.kind(name), BIND_LET | BIND_VALUE | BIND_ITEM));
+                let first = binding.map(|id| file.bindings[id].declaration).filter(|&first| first != name);
+                // An overload, an interface or a type may share a value's name.
+                first.is_some_and(|first| tree.role(tree.parent(first)).flow != Flow::Inert)
             };
             if let Some(name) = tree.children(node).find(is_second) {
                 file.hint(node, HintKind::Suspect, tree.bytes(name));
             }
         }
+        BREAK | CONTINUE => file.jump(node),
         REGEX if !is_well_formed(tree.bytes(node)) => file.hint(node, HintKind::Suspect, tree.bytes(node)),
         EXTENDS => {
             let mut names: Vec<&[u8]> = tree.subtree(node.next()).map(|part| tree.bytes(part)).collect();

@@ -2,7 +2,7 @@
 
 use canontra_engine::Item;
 use canontra_identity::SymbolId;
-use canontra_ir::{Api, Link, Node, Tree};
+use canontra_ir::{Api, Flow, Link, Node, Tree};
 use canontra_lang_python::kinds::*;
 
 use super::HintKind::{self, Anything, OwnModule, ReadsSource};
@@ -33,6 +33,8 @@ pub(super) static RULES: Rules = Rules {
         ("", "__subclasses__", Anything),
         ("", "runpytest", Anything),
         ("", "runpytest_subprocess", Anything),
+        ("pydoc", "locate", Anything),
+        ("hydra", "instantiate", Anything),
         ("", "__doc__", ReadsSource),
         ("", "getdoc", ReadsSource),
         ("inspect", "getsource", ReadsSource),
@@ -52,6 +54,17 @@ pub(super) static RULES: Rules = Rules {
 const INERT_DECORATORS: [&str; 9] =
     ["functools", "contextlib", "typing", "typing_extensions", "abc", "dataclasses", "enum", "warnings", "attrs"];
 
+/// Functions that import what their first argument names.
+const IMPORTERS: [&[u8]; 7] = [
+    b"import_module",
+    b"__import__",
+    b"importorskip",
+    b"import_string",
+    b"import_from_string",
+    b"resolve_name",
+    b"load_object",
+];
+
 fn visit(file: &mut Extraction, node: Node) {
     let tree = file.tree;
     match tree.kind(node) {
@@ -61,10 +74,17 @@ fn visit(file: &mut Extraction, node: Node) {
             file.early_uses(|name, _| outward(tree, name).any(is_later));
         }
         STRING => file.string(node, tree.bytes(node)),
+        BREAK | CONTINUE => file.jump(node),
+        AWAIT | FOR | WITH if tree.kind(node) == AWAIT || tree.bits(node) & bits::ASYNC != 0 => {
+            let function = outward(tree, node).find(|&outer| tree.role(outer).flow == Flow::Function);
+            if function.is_none_or(|function| tree.bits(function) & bits::ASYNC == 0) {
+                file.hint(node, HintKind::Suspect, b"await");
+            }
+        }
         DOCSTRING if tree.bytes(node).windows(3).any(|start| start == b">>>") => {
             file.hint(node, HintKind::Doctest, b"")
         }
-        CALL if matches!(tree.bytes(node.next()), b"import_module" | b"__import__" | b"importorskip") => {
+        CALL if IMPORTERS.contains(&tree.bytes(node.next())) => {
             let Some(mut name) = tree.children(node).nth(1) else { return };
             let is_literal = tree.kind(name) == STRING;
             while matches!(tree.kind(name), F_STRING | BINARY) && tree.end(name) > name.next() {
@@ -235,7 +255,11 @@ fn class(file: &mut Extraction, id: SymbolId) -> Loading {
     let statements =
         tree.children(holder).filter(|&part| tree.kind(part) == CLASS_BODY).flat_map(|body| tree.children(body));
     let mut own = statements.filter(|&statement| !matches!(tree.role(statement).api, Api::Declares(Item::Method)));
-    if own.any(|statement| outside_bodies(tree, statement).any(|part| can_fail(tree, part))) {
+    // A dataclass refuses a default that is mutable.
+    let is_decorated = tree.children(class).any(|part| tree.kind(part) == DECORATOR);
+    let is_refused =
+        |part: Node| is_decorated && tree.kind(part) == DEFAULT && matches!(tree.kind(part.next()), LIST | DICT | SET);
+    if own.any(|statement| outside_bodies(tree, statement).any(|part| can_fail(tree, part) || is_refused(part))) {
         Loading::OwnCode
     } else {
         loading
