@@ -28,7 +28,7 @@ pub struct History<'a> {
 pub enum Status {
     /// It has a receipt.
     Passed,
-    /// Its runner's command is known to compile none of its tests.
+    /// Its runner's command is known to find no test in it.
     LeftOut,
     /// It has to.
     Due(Reason),

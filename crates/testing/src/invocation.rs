@@ -37,10 +37,15 @@ pub(crate) fn narrowing<'a>(runner: Runner, arguments: &[&'a str]) -> Option<&'a
     let options = match runner {
         Runner::Pytest => {
             "--deselect --lf --last-failed --sw --stepwise --sw-skip --stepwise-skip --co --collect-only \
-             --setup-only --setup-plan --splits --testmon"
+             --setup-only --setup-plan --splits --testmon --shard-id --picked"
         }
-        Runner::Jest => "--testNamePattern --test-name-pattern --selectProjects --ignoreProjects --filter",
-        Runner::Vitest => "--testNamePattern --test-name-pattern --project --tags-filter --tagsFilter",
+        Runner::Jest => {
+            "--testNamePattern --test-name-pattern --selectProjects --ignoreProjects --filter --shard --onlyChanged -o \
+             --onlyFailures -f --changedSince --lastCommit --listTests"
+        }
+        Runner::Vitest => {
+            "--testNamePattern --test-name-pattern --project --tags-filter --tagsFilter --shard --changed"
+        }
         Runner::Mocha => "--grep --fgrep",
         Runner::Node => "--test-name-pattern --test-skip-pattern --test-only --test-rerun-failures",
         Runner::Go => "-run -skip -short -list -test.run -test.skip -test.short -test.list -c -n",

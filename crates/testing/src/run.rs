@@ -12,7 +12,7 @@ use crate::{Error, Item, Survey};
 /// What became of an item. Where it ran in several commands, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fate {
-    /// The command compiles none of its tests, as under another feature or build tag.
+    /// The command finds no test in it, as under another feature or build tag.
     LeftOut,
     /// Each of its tests chose not to run, which may be otherwise next time.
     Skipped,

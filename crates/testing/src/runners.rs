@@ -102,6 +102,10 @@ struct Report {
     files: Vec<Row>,
     /// Errors that the runner put down to no file.
     stray_errors: u32,
+    /// Whether the runner came to its end, so that a file with no row is one in which it finds no test.
+    is_whole: bool,
+    /// Whether the runner chose tests by what it remembers of earlier runs.
+    is_narrowed: bool,
     interpreter: Option<PathBuf>,
 }
 
@@ -133,14 +137,19 @@ impl Report {
             total.skipped += row.skipped;
             total.unfinished += row.unfinished;
         }
+        // A row for no file that was asked for may be one of them under another name.
+        let rows_found = job.files.iter().filter(|file| totals.contains_key(&real(file))).count();
+        let is_whole = self.is_whole && is_success && rows_found == totals.len();
+        let narrowing = self.is_narrowed.then_some("the runner's settings");
         let fate = |file: &Path| match totals.get(&real(file)) {
             Some(Row { failed: 1.., .. }) => Fate::Failed,
+            None if is_whole => Fate::LeftOut,
             None | Some(Row { unfinished: 1.., .. }) => Fate::Unreported,
             Some(_) if is_unexplained => Fate::Failed,
             Some(Row { passed: 1.., .. }) => Fate::Passed,
             Some(_) => Fate::Skipped,
         };
-        Ran { is_success, interpreter: self.interpreter, ..Ran::new(status, job, fate) }
+        Ran { is_success, narrowing, interpreter: self.interpreter, ..Ran::new(status, job, fate) }
     }
 }
 

@@ -141,6 +141,10 @@ fn only_a_whole_file_that_ran_gets_a_receipt() {
     write("later", "pass");
     project.test(&["--", "pytest", "-x"]).ends(1, "ab").says("passed: 2 test files").says("failed: 1 test file");
     project.test(&["--", "pytest", "-x"]).ends(1, "").says("skip 2 test files");
+
+    project.edit("pytest.ini", "pythonpath", "addopts = --last-failed\npythonpath");
+    write("exits", "pass");
+    project.test(&[]).ends(0, "?").says("narrowed");
 }
 
 #[test]
@@ -154,6 +158,20 @@ fn an_input_that_is_edited_and_put_back_voids_a_pass() {
     );
     project.test(&[]).ends(0, "ab").says("calc.py changed during the run");
     project.test(&[]).ends(0, "ab");
+}
+
+#[test]
+#[ignore = "needs jest and vitest"]
+fn a_file_that_the_runner_passes_over_is_not_offered_again() {
+    for (runner, path, settings) in [
+        ("jest", "package.json", r#"{"scripts": {"test": "jest"}, "jest": {"testPathIgnorePatterns": ["b.test"]}}"#),
+        ("vitest", "vitest.config.js", "export default { test: { exclude: ['b.test.ts', 'node_modules'] } };"),
+    ] {
+        let project = Project::new(runner);
+        project.folder.write(path, settings);
+        project.test(&[]).ends(0, "a").says("left out by the runner's command: 1 test file");
+        project.test(&[]).ends(0, "").says("nothing to run");
+    }
 }
 
 #[test]

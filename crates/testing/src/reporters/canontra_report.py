@@ -26,6 +26,7 @@ def pytest_configure(config: pytest.Config) -> None:
 class Reporter:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.is_whole = True
         self.unfinished: set[str] = set()
         self.outcomes: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
@@ -49,14 +50,26 @@ class Reporter:
         if report.when == "teardown":
             self.unfinished.discard(report.nodeid)
 
-    def pytest_sessionfinish(self) -> None:
+    def pytest_keyboard_interrupt(self) -> None:
+        self.is_whole = False
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
         for node in self.unfinished:
             self.count(node, "unfinished")
         files = [
             {"path": str(self.root / name), **counts}
             for name, counts in self.outcomes.items()
         ]
-        report = {"files": files, "interpreter": sys.prefix}
+        is_narrowed = any(
+            session.config.getoption(name, False)
+            for name in ("lf", "stepwise", "testmon")
+        )
+        report = {
+            "files": files,
+            "interpreter": sys.prefix,
+            "is_whole": self.is_whole,
+            "is_narrowed": is_narrowed,
+        }
         Path(__file__).with_name("report.json").write_text(
             json.dumps(report), encoding="utf-8"
         )

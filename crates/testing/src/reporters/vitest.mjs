@@ -33,6 +33,7 @@ export default class Reporter {
    */
   onFinished(ran = [], errors = []) {
     const files = ran.flatMap((file) => outcomes(file).map((outcome) => ({ path: file.filepath, [outcome]: 1 })));
-    writeFileSync(new URL("report.json", import.meta.url), JSON.stringify({ files, stray_errors: errors.length }));
+    const report = { files, stray_errors: errors.length, is_whole: true };
+    writeFileSync(new URL("report.json", import.meta.url), JSON.stringify(report));
   }
 }

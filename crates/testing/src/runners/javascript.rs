@@ -43,15 +43,18 @@ pub(super) fn jest(job: &Job) -> Result<Ran> {
         passed: assertion_results.iter().any(|test| test.status == "passed").into(),
         ..Row::default()
     };
+    let is_whole = results.is_some();
     let files = results.into_iter().flat_map(|results| results.test_results).map(row).collect();
-    Ok(Report { files, ..Report::default() }.judge(status, status.success(), job))
+    Ok(Report { files, is_whole, ..Report::default() }.judge(status, status.success(), job))
 }
 
 pub(super) fn vitest(job: &Job) -> Result<Ran> {
     let (scratch, reporter) = scratch_with("vitest.mjs", include_str!("../reporters/vitest.mjs"))?;
     let ours = format!("--reporter={}", reporter.display());
     let shown = if has_option(job, "--reporter") { "" } else { "--reporter=default" };
-    let status = run_as_in_ci(job, strings([shown, &ours, "--passWithNoTests"]))?;
+    // It takes CI to show colours.
+    let colour = if std::io::stdout().is_terminal() { "" } else { "--no-color" };
+    let status = run_as_in_ci(job, strings([shown, &ours, colour, "--passWithNoTests"]))?;
     Ok(Report::read(&scratch.path().join("report.json")).judge(status, status.success(), job))
 }
 
