@@ -176,15 +176,18 @@ impl<'a> Runs<'a> {
     }
 
     fn read_cargo(&self, suite: &Suite, text: &str, outcome: &mut Outcome) {
-        let mut target = "";
+        let (mut target, mut has_overflowed) = ("", false);
         for line in text.lines().map(str::trim) {
-            let failed = line.strip_prefix("test ").and_then(|rest| rest.strip_suffix(" ... FAILED"));
+            // A test's thread has its name.
+            let overflowed = line.split('\'').nth(1).filter(|_| line.ends_with("has overflowed its stack"));
+            has_overflowed |= overflowed.is_some();
+            let failed = line.strip_prefix("test ").and_then(|rest| rest.strip_suffix(" ... FAILED")).or(overflowed);
             if let Some(rest) = line.strip_prefix("Running ") {
                 target = rest.trim_start_matches("unittests ").split(" (").next().unwrap_or(rest);
             } else if line.starts_with("error: could not compile") {
                 outcome.unbuilt.insert(suite.cwd.clone());
             } else if line.contains("process didn't exit successfully") && line.contains("signal") {
-                outcome.stopped = true;
+                outcome.stopped |= !has_overflowed;
             } else if let Some(name) = failed.map(|name| name.trim_end_matches(" - should panic")) {
                 let file = match name.split_once(" - ") {
                     Some((documented, _)) => documented.to_owned(),
