@@ -10,6 +10,7 @@ mod folders;
 mod git;
 mod graphs;
 mod impact;
+mod manual;
 mod pairs;
 mod pinned;
 mod resolution;
