@@ -53,7 +53,9 @@ impl Case {
 }
 
 fn check(language: &str) {
-    let faults: Vec<String> = cases("compat", language).iter().filter_map(Case::fault).collect();
+    // The rules recurse on nested types, so they get the stack that the command gives them.
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(canontra::STACK_BYTES).build().unwrap();
+    let faults: Vec<String> = pool.install(|| cases("compat", language).iter().filter_map(Case::fault).collect());
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
