@@ -4,7 +4,7 @@
 //! looked into. The rest of the tree is read only if a signature changed, or if a file may be embedded.
 
 use canontra_engine::{Dialect, Digest, Tier};
-use canontra_graph::{Clients, FileId};
+use canontra_graph::{Clients, FileId, split};
 use canontra_repo::{Content, File, Pair, Progress, Repo, Result, Snapshot};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -44,7 +44,7 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
         file.changes.extend(changes);
     }
 
-    let is_manifest = |file: &FileDiff| MANIFESTS.contains(&file.path.rsplit('/').next().unwrap_or_default());
+    let is_manifest = |file: &FileDiff| MANIFESTS.contains(&split(&file.path).1);
     let may_change_api = touch_signatures || matches.iter().any(Match::may_change_api) || files.iter().any(is_manifest);
     let may_be_embedded = files.iter().any(|file| file.level == Level::Cosmetic) && has_embedding_language(pair);
     if may_change_api || may_be_embedded {

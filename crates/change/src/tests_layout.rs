@@ -1,8 +1,10 @@
 //! Which files are tests, by each ecosystem's conventions.
 
+use canontra_graph::split;
+
 /// Whether a path is that of a file which a test runner picks up by its name.
 pub(crate) fn is_test_file(path: &str) -> bool {
-    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let (folder, name) = split(path);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let is_under = |wanted: &str| folder.split('/').any(|part| part == wanted);
     match extension.to_ascii_lowercase().as_str() {

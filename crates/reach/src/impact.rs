@@ -104,37 +104,32 @@ fn ways_to_changes(old: &Baseline, reached: &Reached) -> Vec<u32> {
     let count = reached.vertices.len() as u32;
     let marks: HashSet<[u8; 8]> = old.marks.iter().copied().collect();
     let is_new = |hashes: &[Digest], vertex: u32| !marks.contains(&mark(&hashes[vertex as usize]));
-    // Each vertex's incoming edges, as a list that runs through one table.
-    let (mut last_in, mut incoming) = (vec![UNREACHED; count as usize], Vec::new());
-    for (from, to) in (0..count).flat_map(|from| reached.successors(from).map(move |to| (from, to))) {
-        incoming.push((from, std::mem::replace(&mut last_in[to as usize], incoming.len() as u32)));
-    }
+    let symbol =
+        |vertex: u32| if let Vertex::Symbol(node) = reached.vertices[vertex as usize] { Some(node) } else { None };
+    // A class changes with its methods, which follow it in its file and say more.
+    let is_leaf = |vertex: u32| match reached.vertices[vertex as usize] {
+        Vertex::Symbol(node) => !reached.successors(vertex).any(|other| {
+            symbol(other).is_some_and(|later| later.file == node.file && later.symbol > node.symbol)
+                && is_new(&reached.contents, other)
+        }),
+        vertex => matches!(vertex, Vertex::Bytes(_) | Vertex::Scope(_)),
+    };
+    let reversed = reached.reversed();
     let mut next = vec![UNREACHED; count as usize];
     // A changed symbol or file explains more than a changed set of edges does, as when a file is deleted.
     for (hashes, only_leaves) in [(&reached.contents, true), (&reached.contents, false), (&reached.surroundings, false)]
     {
-        let is_leaf = |vertex: u32| {
-            match reached.vertices[vertex as usize] {
-            Vertex::Symbol(node) => !reached.successors(vertex).any(|other| {
-                let is_later = matches!(reached.vertices[other as usize], Vertex::Symbol(member) if member.file == node.file && member.symbol > node.symbol);
-                is_later && is_new(hashes, other)
-            }),
-            vertex => matches!(vertex, Vertex::Bytes(_) | Vertex::Scope(_)),
-        }
-        };
         let is_change = |&vertex: &u32| {
             next[vertex as usize] == UNREACHED && is_new(hashes, vertex) && (!only_leaves || is_leaf(vertex))
         };
         let mut queue: VecDeque<u32> = (0..count).filter(is_change).collect();
         queue.iter().for_each(|&vertex| next[vertex as usize] = vertex);
         while let Some(vertex) = queue.pop_front() {
-            let mut edge = last_in[vertex as usize];
-            while let Some(&(from, earlier)) = incoming.get(edge as usize) {
+            for from in reversed.predecessors(vertex) {
                 if next[from as usize] == UNREACHED {
                     next[from as usize] = vertex;
                     queue.push_back(from);
                 }
-                edge = earlier;
             }
         }
     }

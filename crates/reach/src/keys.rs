@@ -21,6 +21,22 @@ pub(crate) struct Reached {
     edges: Vec<(u64, u32)>,
 }
 
+/// Each vertex's incoming edges, as a list that runs through one table.
+pub(crate) struct Reversed {
+    /// By vertex: its last edge. A place past the table's end stands for none.
+    last: Vec<u32>,
+    /// Each edge's source, and the edge before it with the same target.
+    edges: Vec<(u32, u32)>,
+}
+
+impl Reversed {
+    pub fn predecessors(&self, vertex: u32) -> impl Iterator<Item = u32> {
+        let edge = |place: u32| self.edges.get(place as usize);
+        std::iter::successors(edge(self.last[vertex as usize]), move |&&(_, earlier)| edge(earlier))
+            .map(|&(from, _)| from)
+    }
+}
+
 impl Reached {
     /// `roots` must be distinct.
     pub fn new(tree: &Tree, roots: Vec<Vertex>) -> Reached {
@@ -73,6 +89,18 @@ impl Reached {
 
     pub fn successors(&self, vertex: u32) -> impl Iterator<Item = u32> {
         self.edges_of(vertex).iter().map(|&(_, target)| target)
+    }
+
+    /// The same edges, the other way round.
+    pub fn reversed(&self) -> Reversed {
+        let mut reversed = Reversed { last: vec![u32::MAX; self.vertices.len()], edges: Vec::new() };
+        for from in 0..self.vertices.len() as u32 {
+            for to in self.successors(from) {
+                let earlier = std::mem::replace(&mut reversed.last[to as usize], reversed.edges.len() as u32);
+                reversed.edges.push((from, earlier));
+            }
+        }
+        reversed
     }
 
     /// The reach key of each of the first vertices. A cycle hashes all its members, so all keys take one pass.

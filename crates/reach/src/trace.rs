@@ -35,12 +35,11 @@ impl Trace {
         if files.is_empty() {
             return vec![false; self.roots];
         }
-        let (mut starts, mut predecessors) = (Vec::new(), vec![Vec::new(); self.reached.vertices.len()]);
-        for (number, vertex) in (0..).zip(&self.reached.vertices) {
-            starts.extend(vertex.file().filter(|file| files.contains(file)).map(|_| number));
-            self.reached.successors(number).for_each(|next| predecessors[next as usize].push(number));
-        }
-        self.spread(starts, |vertex| predecessors[vertex as usize].iter().copied())[..self.roots].to_vec()
+        let starts =
+            (0..).zip(&self.reached.vertices).filter(|(_, it)| it.file().is_some_and(|file| files.contains(&file)));
+        let reversed = self.reached.reversed();
+        self.spread(starts.map(|(number, _)| number).collect(), |vertex| reversed.predecessors(vertex))[..self.roots]
+            .to_vec()
     }
 
     fn spread<I: Iterator<Item = u32>>(&self, mut pending: Vec<u32>, next: impl Fn(u32) -> I) -> Vec<bool> {

@@ -17,21 +17,10 @@ def _label(item):
     return item.name.strip().title() + ' x' + str(item.count)
 ";
 
-fn git(folder: &Folder, arguments: &[&str]) {
-    let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
-    let run = Run::of(&mut folder.program("git", &[&identity, arguments].concat()));
-    assert_eq!(run.code, 0, "{run:?}");
-}
-
-fn commit(folder: &Folder) {
-    git(folder, &["add", "-A"]);
-    git(folder, &["commit", "-qm", "state"]);
-}
-
 fn repository(files: &[(&str, &str)]) -> Folder {
     let folder = Folder::with(files.iter().copied());
-    git(&folder, &["init", "-qb", "main"]);
-    commit(&folder);
+    folder.git(&["init", "-qb", "main"]);
+    folder.commit();
     folder
 }
 
@@ -120,7 +109,7 @@ fn symbols_are_followed_through_renames_and_moves() {
     let (kept, label) = CART.split_at(CART.find("def _label").unwrap());
     folder.write("cart.py", kept.replace("total", "_sum"));
     folder.write("util.py", label);
-    git(&folder, &["mv", "old.py", "new.py"]);
+    folder.git(&["mv", "old.py", "new.py"]);
     let run = folder.run(&["diff", "--json"]);
     assert_eq!(changes(&run), ["cart.py total export-removed", "cart.py _sum renamed", "util.py _label moved"]);
     let moved = run.json()["files"]
@@ -141,15 +130,15 @@ fn revisions_the_index_and_the_work_tree_are_compared_as_git_does() {
         ))
     };
     assert_eq!(diff(&[]), [""; 0]);
-    git(&folder, &["switch", "-qc", "topic"]);
+    folder.git(&["switch", "-qc", "topic"]);
     folder.write("a.py", "def _a(): return 2\n");
-    commit(&folder);
-    git(&folder, &["switch", "-q", "main"]);
+    folder.commit();
+    folder.git(&["switch", "-q", "main"]);
     folder.write("main.txt", "");
-    commit(&folder);
-    git(&folder, &["switch", "-q", "topic"]);
+    folder.commit();
+    folder.git(&["switch", "-q", "topic"]);
     folder.write("sub/b.py", "def _b(): return 2\n");
-    git(&folder, &["add", "-A"]);
+    folder.git(&["add", "-A"]);
     folder.write("sub/b.py", "def _b():\n    return 1\n");
 
     assert_eq!(diff(&[]), ["sub/b.py cosmetic"]);
@@ -183,7 +172,7 @@ fn a_change_cannot_hide_itself() {
     folder.write("canontra.toml", "exclude = ['*']\n");
     folder.write("a.py", "_A = 2\n");
     folder.write("tests/test_a.py", "def test_a(): pass\n");
-    git(&folder, &["rm", "-q", "tests/test_c.py"]);
+    folder.git(&["rm", "-q", "tests/test_c.py"]);
     let wanted = [
         "a.py _A changed",
         "tests/test_a.py test_b test-removed",
@@ -222,10 +211,10 @@ fn a_file_that_checkout_converted_is_unchanged() {
 #[test]
 fn a_missing_revision_or_merge_base_says_what_to_do() {
     let folder = repository(&[("a.py", "")]);
-    git(&folder, &["checkout", "-q", "--orphan", "other"]);
+    folder.git(&["checkout", "-q", "--orphan", "other"]);
     assert_eq!(changes(&folder.run(&["diff", "--json"])), [""; 0], "a branch with no commit yet");
     folder.write("b.txt", "");
-    commit(&folder);
+    folder.commit();
     for (arguments, advice) in [
         (&["diff", "nope"][..], "`git fetch` it"),
         (&["diff", "--base", "nope"], "`git fetch` it"),

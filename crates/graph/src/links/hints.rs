@@ -193,7 +193,7 @@ fn triggered_texts(file: &Extraction, triggers: &[Trigger]) -> Vec<(Text, HintKi
             module.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/', ':']))
         };
         for &(_, _, kind) in triggers.iter().filter(|(name, word, _)| word.is_empty() && is_from(name)) {
-            let names = [file.links.word(import.alias), module.rsplit('/').next().unwrap_or(module)];
+            let names = [file.links.word(import.alias), crate::split(module).1];
             texts.extend(names.into_iter().filter_map(find).map(|text| (text, kind)));
         }
     }

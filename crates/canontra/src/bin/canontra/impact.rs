@@ -103,7 +103,7 @@ fn between(repo: &mut Repo, old: &Version, new: &Version, reports_problems: bool
     })?;
     let impact = canontra_reach::impact(|| repo.remembered("baseline", &pair.old, Baseline::of), &pair.new);
     repo.save();
-    // Freeing every file's links takes as long as a tenth of a warm run.
+    // The answer need not wait for every file's links to be freed.
     rayon::spawn(move || drop(pair));
     Ok(impact)
 }

@@ -45,10 +45,8 @@ fn key(arguments: &Arguments) -> Result<canontra::Digest, Failure> {
     for path in &arguments.paths {
         let location = path.canonicalize().map_err(Failure::reading(path))?;
         let wanted = canontra_repo::composed(&repo.path_of(&location).unwrap_or_default());
-        let is_inside = |listed: &[u8]| {
-            location == repo.root()
-                || (!wanted.is_empty() && matches!(listed.strip_prefix(&wanted[..]), Some([] | [b'/', ..])))
-        };
+        let is_inside =
+            |listed: &[u8]| location == repo.root() || (!wanted.is_empty() && tree::is_within(listed, &wanted));
         let before = files.len();
         files.extend((0..).zip(&snapshot.files).filter(|(_, file)| is_inside(file.path())).map(|(id, _)| id));
         if files.len() == before {

@@ -55,8 +55,7 @@ pub fn round(location: &Path, use_cache: bool) -> Result<Option<(Snapshot, Vec<u
         let mut repo = open(root, use_cache)?;
         let path = canontra_repo::composed(&repo.path_of(&location).unwrap_or_default());
         let listing = repo.list(&Version::WorkTree, None)?;
-        let is_inside = |listed: &[u8]| matches!(listed.strip_prefix(&path[..]), Some([] | [b'/', ..]));
-        if path.is_empty() || listing.paths().any(is_inside) {
+        if path.is_empty() || listing.paths().any(|listed| is_within(listed, &path)) {
             let snapshot = with_progress(|progress| repo.read(listing, progress))?;
             repo.save();
             report(&snapshot.problems());
@@ -64,6 +63,11 @@ pub fn round(location: &Path, use_cache: bool) -> Result<Option<(Snapshot, Vec<u
         }
     }
     Ok(None)
+}
+
+/// Whether a file of a tree is at a path, or in the folder there.
+pub fn is_within(file: &[u8], path: &[u8]) -> bool {
+    matches!(file.strip_prefix(path), Some([] | [b'/', ..]))
 }
 
 /// Runs some work, with a bar on a terminal once it has taken a while.

@@ -35,7 +35,7 @@ pub(super) fn entries(sources: &Sources, locator: &Locator) -> Vec<Entry> {
     for file in sources.ids().filter(|&file| is_published(sources.path(file))) {
         let folder = sources.folder(file);
         match locator.packages.at(folder) {
-            Some(package) if sources.path(file).rsplit('/').next() == Some("package.json") => {
+            Some(package) if crate::split(sources.path(file)).1 == "package.json" => {
                 entries.extend(of_package(sources, locator, package));
             }
             _ if is_code(sources, file) && locator.packages.round(folder).all(Package::is_marker) => {

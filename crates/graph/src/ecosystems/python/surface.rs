@@ -135,7 +135,7 @@ impl<'a> Python<'a> {
                             .for_each(|(name, promised)| add(name, promised && is_package));
                     }
                 } else if is_package && imported.contains(alias) {
-                    let own = self.sources.folder(file).rsplit('/').next().unwrap_or_default();
+                    let own = crate::split(self.sources.folder(file)).1;
                     let package = self.public_name(file).unwrap_or_else(|| own.to_owned());
                     add(
                         alias,

@@ -29,8 +29,7 @@ struct Commit {
 
 pub fn run(repo: &mut Repo, count: usize, json: bool, out: &mut impl Write) -> Result<Outcome, Failure> {
     let mut replay = Replay { commits: Vec::new(), selected: 0, total: 0, full_runs: BTreeMap::new() };
-    // The first commit, and the last that a shallow clone has, have nothing to be compared with.
-    for [id, parent, subject] in repo.history(count)?.into_iter().filter(|[_, parent, _]| !parent.is_empty()) {
+    for [id, parent, subject] in repo.history(count)? {
         let impact = super::between(repo, &Version::Revision(parent), &Version::Revision(id.clone()), false)?;
         let (selected, total) = (impact.tests.len(), impact.total);
         if selected == total {
