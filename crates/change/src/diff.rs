@@ -4,6 +4,7 @@
 //! looked into. The rest of the tree is read only if a signature changed, or if a file may be embedded.
 
 use canontra_engine::{Dialect, Digest, Tier};
+use canontra_graph::layout::is_test_file;
 use canontra_graph::{Clients, FileId, split};
 use canontra_repo::{Content, File, Pair, Progress, Repo, Result, Snapshot};
 use foldhash::{HashMap, HashSet};
@@ -11,7 +12,6 @@ use rayon::prelude::*;
 
 use crate::compat::{self, Finding};
 use crate::symbols::{self, View};
-use crate::tests_layout::is_test_file;
 use crate::{Change, FileDiff, Level, Report, Status, kinds};
 
 /// Manifests that say what a package offers, or where its modules are.
@@ -58,7 +58,7 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
                 new.sources.ids().flat_map(|file| new.embeds(file)).map(|&file| new.sources.path(file)).collect();
             for file in files.iter_mut().filter(|file| file.level == Level::Cosmetic && embedded.contains(&*file.path))
             {
-                count_by_bytes(file, "another file embeds it".to_owned());
+                count_by_bytes(file, "another file embeds it, or gives meaning to its spelling".to_owned());
             }
             let check = || pair.old.with_graph(|old| compat::check(old, new, &files, clients));
             may_change_api.then(check).unwrap_or_default()

@@ -6,7 +6,6 @@ pub mod kinds;
 mod parsed;
 mod report;
 mod symbols;
-mod tests_layout;
 
 pub use diff::{Scope, diff};
 pub use report::{Change, FileDiff, Level, Line, Report, Status};

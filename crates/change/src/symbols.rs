@@ -6,11 +6,11 @@ mod reasons;
 mod view;
 
 use canontra_engine::{Item, Tier};
+use canontra_graph::layout::is_test_file;
 use canontra_identity::SymbolTiers;
 use rayon::prelude::*;
 
 use crate::compat::shows_type;
-use crate::tests_layout::is_test_symbol;
 use crate::{Change, kinds};
 use matching::{At, Matching, NEW, OLD};
 pub(crate) use view::View;
@@ -122,4 +122,13 @@ fn moved_tiers(old: &SymbolTiers, new: &SymbolTiers, public: [bool; 2]) -> Vec<T
         (Tier::TypeContract, shows(old.contract != new.contract)),
     ];
     moved.into_iter().filter_map(|(tier, moved)| moved.then_some(tier)).collect()
+}
+
+/// Whether a function or method is a test, going by its qualified name and its file.
+fn is_test_symbol(path: &str, name: &str) -> bool {
+    let own = name.rsplit('.').next().unwrap_or(name);
+    match path.to_ascii_lowercase().ends_with(".rs") {
+        true => is_test_file(path) || name.split('.').any(|part| part == "tests" || part == "test"),
+        false => is_test_file(path) && ["test", "Test", "Example", "Fuzz"].iter().any(|prefix| own.starts_with(prefix)),
+    }
 }

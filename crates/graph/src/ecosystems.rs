@@ -113,7 +113,7 @@ pub(crate) trait Ecosystem<'a>: Sync {
         Vec::new()
     }
 
-    /// The files whose bytes a file embeds.
+    /// The files whose bytes a file embeds. It is among them if another file shows that its digests leave out too much.
     fn embeds(&self, _file: FileId) -> Vec<FileId> {
         Vec::new()
     }

@@ -7,6 +7,7 @@
 mod ecosystems;
 mod externals;
 mod graph;
+pub mod layout;
 pub mod links;
 mod resolve;
 mod sources;

@@ -17,6 +17,7 @@ use canontra_ir::source::{self, LoneCr};
 use canontra_ir::{Builder, Dialect, Language, SyntaxError};
 
 use crate::lexer::{Token, Tokens};
+pub use crate::standard::is_prelude_macro;
 use crate::syntax::Syntax;
 
 static RUST: Language =

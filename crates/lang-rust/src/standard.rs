@@ -57,6 +57,11 @@ fn standard_macro(name: &str) -> Option<(Macro, bool)> {
     Some((in_prelude, true))
 }
 
+/// Whether a call of this bare name is read as code, unless its own file shows that it means another macro.
+pub fn is_prelude_macro(name: &str) -> bool {
+    standard_macro(name).is_some_and(|(_, in_prelude)| in_prelude)
+}
+
 fn is_derive(name: &str) -> bool {
     matches!(name, "Clone" | "Copy" | "Debug" | "Default" | "Eq" | "Hash" | "Ord" | "PartialEq" | "PartialOrd")
 }

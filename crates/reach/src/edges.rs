@@ -3,6 +3,8 @@
 mod loading;
 mod strings;
 
+use std::collections::BTreeSet;
+
 use canontra_engine::{Digest, Item};
 use canontra_graph::links::{FILE, Links, Path, PathIndex};
 use canontra_graph::{FileId, Node, Reach, Use, join};
@@ -142,7 +144,13 @@ impl<'t, 'a> Reader<'t, 'a> {
 
     fn path(&mut self, file: FileId, path: PathIndex) {
         let uses = self.tree.graph.meaning(file, path);
-        let words = if uses.is_empty() { 0 } else { spelling(self.tree.sources.links(file), path) };
+        // A name may lose an import that its file's scope does not hash.
+        let is_dangling = uses.is_empty() && self.tree.graph.is_dangling(file, path);
+        if uses.is_empty() && !is_dangling {
+            return;
+        }
+        let words = spelling(self.tree.sources.links(file), path);
+        self.edges.extend(is_dangling.then_some((words, Vertex::Load(file))));
         // Of several definitions of a name, the last may win, so each has its place.
         for (place, &Use { node, reach }) in (0..).zip(uses) {
             let target = match self.part(node) {
@@ -168,6 +176,8 @@ impl<'t, 'a> Reader<'t, 'a> {
                 self.path(node.file, path);
             }
         } else {
+            let names: BTreeSet<&str> = links.imports.iter().map(|import| links.word(import.alias)).collect();
+            names.into_iter().for_each(|name| self.text(name));
             self.all(tree.graph.loads(node.file).iter().map(|&file| Vertex::module(file)));
             if roles::stem_and_extension(tree.sources.path(node.file)).0 == "__init__" {
                 let submodules = tree.directly_in(tree.sources.folder(node.file));

@@ -1,10 +1,7 @@
 //! What a file is for, going by its path.
 
+pub(crate) use canontra_graph::layout::{MANIFESTS, is_under, stem_and_extension};
 use canontra_graph::split;
-
-/// The files that make their folder a project.
-pub(crate) const MANIFESTS: [&str; 6] =
-    ["pyproject.toml", "setup.py", "setup.cfg", "package.json", "go.mod", "Cargo.toml"];
 
 const TEST_FOLDERS: [&str; 9] =
     ["test", "tests", "__tests__", "spec", "testdata", "test_data", "fixtures", "__fixtures__", "__snapshots__"];
@@ -59,16 +56,6 @@ impl Family {
     pub fn is_compiled(self) -> bool {
         matches!(self, Family::Go | Family::Rust)
     }
-}
-
-/// A path's last part, as its stem and its extension.
-pub(crate) fn stem_and_extension(path: &str) -> (&str, &str) {
-    let name = split(path).1;
-    name.rsplit_once('.').unwrap_or((name, ""))
-}
-
-pub(crate) fn is_under(path: &str, folder_name: &str) -> bool {
-    split(path).0.split('/').any(|name| name == folder_name)
 }
 
 pub(crate) fn is_in_test_folder(path: &str) -> bool {

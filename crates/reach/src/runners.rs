@@ -1,5 +1,6 @@
 //! Each ecosystem's runner: which files it takes as tests, what it loads for them, and how it is called.
 
+mod fixtures;
 mod go;
 mod javascript;
 mod python;
@@ -74,6 +75,8 @@ pub(crate) struct Found {
     pub checks: Vec<FoundCheck>,
     /// The source files that are a runner's settings.
     pub settings_files: HashSet<FileId>,
+    /// The `conftest.py` files whose fixtures count only for the tests that request them.
+    pub fixture_files: HashSet<FileId>,
     /// What several tests share, each with a name.
     pub groups: Vec<(String, Vec<Vertex>)>,
     /// The name of every folder.

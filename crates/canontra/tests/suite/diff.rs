@@ -197,8 +197,11 @@ fn what_is_data_or_does_not_parse_is_never_cosmetic() {
         .iter()
         .map(|file| (file["level"].as_str(), file["note"].as_str()))
         .collect();
-    let wanted =
-        ["the new version does not parse: 1:6: expected an identifier", "it is used as data", "another file embeds it"];
+    let wanted = [
+        "the new version does not parse: 1:6: expected an identifier",
+        "it is used as data",
+        "another file embeds it, or gives meaning to its spelling",
+    ];
     assert_eq!(notes, wanted.map(|note| (Some("internal"), Some(note))));
 }
 

@@ -6,6 +6,7 @@
 mod describe;
 mod entries;
 mod files;
+mod jsx;
 mod locate;
 mod packages;
 mod surface;
@@ -28,6 +29,7 @@ pub(super) use describe::describe;
 use describe::fact;
 pub use entries::type_detail;
 use files::Found;
+use jsx::Jsx;
 use locate::Locator;
 
 pub(super) struct JavaScript<'a> {
@@ -39,6 +41,7 @@ pub(super) struct JavaScript<'a> {
     globals: HashMap<&'a str, Targets>,
     /// Each `declare module "name"`, by that name.
     ambient: HashMap<&'a str, Targets>,
+    jsx: OnceLock<Jsx>,
 }
 
 #[derive(Default)]
@@ -69,8 +72,8 @@ impl<'a> JavaScript<'a> {
             module
         });
         let modules = modules.collect();
-        let (globals, ambient) = Default::default();
-        let mut ecosystem = JavaScript { sources, locator, modules, globals, ambient };
+        let (globals, ambient, jsx) = Default::default();
+        let mut ecosystem = JavaScript { sources, locator, modules, globals, ambient, jsx };
         files.iter().for_each(|&file| ecosystem.add_globals(file));
         ecosystem
     }
@@ -99,6 +102,25 @@ impl<'a> JavaScript<'a> {
         let paths = references.filter_map(|(_, path)| join(self.sources.folder(file), path));
         let imported = self.modules[file as usize].specifiers.values().flatten().copied();
         imported.chain(paths.flat_map(|path| self.locator.files.file(&path))).collect()
+    }
+
+    fn jsx(&self) -> &Jsx {
+        self.jsx.get_or_init(|| Jsx::read(self.sources, &self.locator.configs))
+    }
+
+    /// What the settings make a file's elements call.
+    fn factories(&self, resolver: &mut Resolver<'a, '_>, file: FileId) -> Targets {
+        let (links, Jsx { factories, runtimes }) = (self.sources.links(file), self.jsx());
+        let mut targets: Targets = smallvec![Target::External];
+        for factory in factories {
+            let own = definitions(links, Scope::Symbol(FILE)).iter().map(|definition| links.word(definition.name));
+            let mut names = own.chain(self.globals.get_key_value(&**factory).map(|(&name, _)| name));
+            if let Some(name) = names.find(|name| name == factory) {
+                targets.extend(self.name(resolver, Node::file(file), name));
+            }
+        }
+        targets.extend(runtimes.iter().flat_map(|runtime| self.locator.find(file, runtime)).map(Target::Module));
+        targets
     }
 
     /// Whether a file may export names that its links do not show.
@@ -284,9 +306,9 @@ impl<'a> Ecosystem<'a> for JavaScript<'a> {
         surface::surface(self, resolver, clients)
     }
 
-    /// The only text is a file's mention of its own `exports`.
-    fn text(&self, _: &mut Resolver<'a, '_>, file: FileId, _: &'a str) -> Targets {
-        smallvec![Target::Module(file)]
+    /// A file mentions the JSX factory, or its own `exports`.
+    fn text(&self, resolver: &mut Resolver<'a, '_>, file: FileId, text: &'a str) -> Targets {
+        if text == jsx::FACTORY { self.factories(resolver, file) } else { smallvec![Target::Module(file)] }
     }
 
     /// `A.prototype.m` and `A.f` belong to `A`, and all other exports to a value that is the whole module.
@@ -309,11 +331,13 @@ impl<'a> Ecosystem<'a> for JavaScript<'a> {
         attached
     }
 
-    /// Bundlers give the text of a file for `./a.js?raw`.
+    /// Bundlers give the text of a file for `./a.js?raw`. A file whose local may be its JSX factory counts by its own.
     fn embeds(&self, file: FileId) -> Vec<FileId> {
         let links = self.sources.links(file);
         let raw = links.imports.iter().filter(|import| links.word(import.module).ends_with("?raw"));
-        raw.flat_map(|import| self.imported(file, import)).copied().collect()
+        let mut locals = links.facts(fact::JSX).flat_map(|(_, names)| names.split(' '));
+        let hides_factory = locals.any(|local| self.jsx().factories.iter().any(|factory| factory == local));
+        raw.flat_map(|import| self.imported(file, import)).copied().chain(hides_factory.then_some(file)).collect()
     }
 }
 

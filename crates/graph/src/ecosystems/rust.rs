@@ -205,7 +205,9 @@ impl<'a> Ecosystem<'a> for Rust<'a> {
     }
 
     fn embeds(&self, file: FileId) -> Vec<FileId> {
-        self.sources.links(file).facts(facts::EMBED).flat_map(|(_, pattern)| self.included(file, pattern)).collect()
+        let included =
+            self.sources.links(file).facts(facts::EMBED).flat_map(|(_, pattern)| self.included(file, pattern));
+        included.chain(self.calls_impostor(file).then_some(file)).collect()
     }
 }
 

@@ -64,12 +64,22 @@ pub enum HintKind {
     Wrapper,
     /// Defining the symbol rests on the value of this dotted name, as a default or a superclass does.
     Evaluated,
+    /// Defining the symbol hashes the value of this dotted name, as a key or a dataclass's default does.
+    Hashed,
+    /// The symbol is a variable whose value holds a list, a set or a dictionary.
+    Unhashable,
     /// Something that may stop the file from loading, such as a name that is used before it is defined.
     Suspect,
     /// It reads the documentation or the source text of what it names.
     ReadsSource,
     /// The symbol is another name for a type, so its methods are that type's.
     Alias,
+    /// The symbol is a pytest fixture of this name, which runs only where it is requested.
+    Fixture,
+    /// The file gives its tests an argument of this name, by a fixture or by `parametrize`.
+    Provides,
+    /// It requests the fixture of this name. With no name, it may request any.
+    Requests,
     /// The symbol is or holds a test.
     Test,
     /// The symbol is compiled only for tests.
@@ -78,8 +88,8 @@ pub enum HintKind {
     Doctest,
     /// The file is compiled only under some conditions.
     Constrained,
-    /// The file makes a lint an error, so that a comment or a name may break the build.
-    DeniesLints,
+    /// A comment, a name or a line break may break the build: the file denies a lint, or excuses a line's type errors.
+    ChecksLayout,
 }
 
 /// A word that gives a hint wherever it is a name or a member, in a file that has the other text too. With
@@ -94,6 +104,8 @@ struct Rules {
     visit: fn(&mut Extraction, Node),
     /// How much of a symbol takes effect on loading. It is asked of members before their holders.
     loading: fn(&mut Extraction, SymbolId) -> Loading,
+    /// The imports that matter only to the code that uses their names, sorted.
+    plain_imports: fn(&Extraction) -> Vec<Node>,
 }
 
 pub(super) fn add(dialect: Dialect, file: &mut Extraction, hasher: &mut PartHasher) {
@@ -120,7 +132,7 @@ pub(super) fn add(dialect: Dialect, file: &mut Extraction, hasher: &mut PartHash
     for id in (1..file.outline.count() as u32).rev().map(SymbolId) {
         file.links.symbols[id.index()].loading = (rules.loading)(file, id);
     }
-    add_outlines(file, rules.is_compiled, hasher);
+    add_outlines(file, rules, hasher);
     let reads_environment = ["environ", "getenv", "env", "Getenv", "LookupEnv", "var", "var_os", "option_env"];
     if !reads_environment.iter().any(|word| tree.texts.find(word.as_bytes()).is_some()) {
         file.links.hints.retain(|hint| hint.kind != HintKind::Variable);
@@ -155,6 +167,18 @@ impl Extraction<'_> {
         let is_target = |flow| matches!(flow, Flow::Loop | Flow::Labeled | Flow::Branch { breakable: true, .. });
         if !flows.find(|&flow| matches!(flow, Flow::Function) || is_target(flow)).is_some_and(is_target) {
             self.hint(node, HintKind::Suspect, b"jump");
+        }
+    }
+
+    /// Notes a parameter's name if its function has it already.
+    fn repeated_parameter(&mut self, name: Node) {
+        let tree = self.tree;
+        let is_parameter = |node| tree.role(node).name.is_some_and(|name| name.binds.is_some());
+        let is_same = |other: Node| tree.children(other).any(|it| is_parameter(it) && tree.text(it) == tree.text(name));
+        let parameter = tree.parent(name);
+        let earlier = tree.children(tree.parent(parameter)).take_while(|&other| other < parameter);
+        if is_parameter(name) && earlier.filter(|&other| tree.kind(other) == tree.kind(parameter)).any(is_same) {
+            self.hint(name, HintKind::Suspect, b"parameter");
         }
     }
 
@@ -212,7 +236,8 @@ fn outward(tree: &Tree, node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(Some(node), |&inner| (inner != Node::ROOT).then(|| tree.parent(inner)))
 }
 
-fn add_outlines(file: &mut Extraction, is_compiled: bool, hasher: &mut PartHasher) {
+fn add_outlines(file: &mut Extraction, rules: &Rules, hasher: &mut PartHasher) {
+    let (is_compiled, plain_imports) = (rules.is_compiled, (rules.plain_imports)(file));
     let Extraction { tree, outline, bindings, .. } = *file;
     let is_symbol = |node: Node| {
         matches!(tree.role(node).api, Api::Declares(item) if item != Item::Export)
@@ -239,6 +264,7 @@ fn add_outlines(file: &mut Extraction, is_compiled: bool, hasher: &mut PartHashe
                 Part::Nothing
             }
         }
+        _ if plain_imports.binary_search(&node).is_ok() => Part::Nothing,
         role if role.order == Order::Runs && role.scope.is_none() => Part::Children,
         _ => Part::Whole,
     };
@@ -248,6 +274,8 @@ fn add_outlines(file: &mut Extraction, is_compiled: bool, hasher: &mut PartHashe
             _ if is_symbol(node) => Part::Nothing,
             Api::Body => Part::Head,
             Api::Default if is_compiled || item == Item::Class => Part::Head,
+            // A lone literal cannot fail.
+            Api::Default if tree.end(node) == node.next().next() && tree.role(node.next()).name.is_none() => Part::Head,
             _ if is_compiled && tree.has(node, Marks::INTERNAL) => Part::Nothing,
             _ => Part::Whole,
         };

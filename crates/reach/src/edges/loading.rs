@@ -14,6 +14,8 @@ use crate::vertex::Vertex;
 
 /// A longer chain of base classes is taken to act on its subclasses.
 const MOST_BASES: u32 = 12;
+/// A longer chain of variables is taken to end at a list.
+const MOST_ALIASES: u32 = 3;
 /// Common standard packages whose `init` changes nothing that other packages see.
 const INERT_GO_PACKAGES: &str = "bufio bytes cmp container/heap container/list context embed encoding \
     encoding/base64 encoding/binary encoding/csv encoding/hex encoding/json encoding/xml errors fmt io io/fs \
@@ -57,7 +59,11 @@ impl Reader<'_, '_> {
         let mut risky = Vec::new();
         for (index, symbol) in (0..).zip(&links.symbols).skip(1) {
             let node = Node { file, symbol: index };
-            let is_inert = self.wrappers(node) && !acts_on_loading(tree, node, MOST_BASES);
+            // Only the requests for a `conftest.py`'s fixtures are followed.
+            let is_fixture = || links.hints_of(index).iter().any(|hint| hint.kind == HintKind::Fixture);
+            let is_inert = self.wrappers(node)
+                && !acts_on_loading(tree, node, MOST_BASES)
+                && (!is_fixture() || tree.found.fixture_files.contains(&file));
             let loading = if is_inert { symbol.loading } else { Loading::Whole };
             match loading {
                 Loading::Inert => {}
@@ -81,10 +87,20 @@ impl Reader<'_, '_> {
                     _ => tree.graph.is_dangling(file, mention.path),
                 };
                 risky.extend(is_unknown.then_some(mention.path));
+                if is_unknown && tree.graph.is_dangling(file, mention.path) {
+                    self.text("undefined");
+                }
             }
         }
         risky.extend(dangling_imports(tree, file));
-        links.hinted(HintKind::Suspect).for_each(|(_, text)| self.text(text));
+        let is_unhashable = |&(symbol, name): &(u32, &str)| {
+            let uses = tree.graph.mentioned(Node { file, symbol }, &name.split('.').collect::<Vec<_>>());
+            uses.iter().any(|used| is_unhashable(tree, used.node, MOST_ALIASES))
+        };
+        let suspects = links.hinted(HintKind::Suspect).chain(links.hinted(HintKind::Hashed).filter(is_unhashable));
+        let mut suspects: Vec<&str> = suspects.map(|(_, text)| text).collect();
+        suspects.sort_unstable();
+        suspects.into_iter().for_each(|text| self.text(text));
         links.hinted(HintKind::Evaluated).for_each(|(symbol, name)| self.evaluated(Node { file, symbol }, name));
         self.paths(file, risky);
         if family == Family::Python { self.python_module(file) } else { self.javascript_module(file) }
@@ -261,6 +277,16 @@ impl Reader<'_, '_> {
 fn dangling_imports(tree: &Tree, file: FileId) -> impl Iterator<Item = u32> {
     let imports = (0..).zip(&tree.sources.links(file).paths).filter(|(_, path)| matches!(path, Path::Import(_)));
     imports.map(|(path, _)| path).filter(move |&path| tree.graph.is_dangling(file, path))
+}
+
+/// Whether a variable holds a mutable collection, or another variable that does.
+fn is_unhashable(tree: &Tree, node: Node, depth: u32) -> bool {
+    let links = tree.sources.links(node.file);
+    let mut others = links.mentions_of(node.symbol).iter().flat_map(|it| tree.graph.meaning(node.file, it.path));
+    links.symbol(node.symbol).item == Item::Variable
+        && (depth == 0
+            || links.hints_of(node.symbol).iter().any(|hint| hint.kind == HintKind::Unhashable)
+            || others.any(|other| is_unhashable(tree, other.node, depth - 1)))
 }
 
 /// Whether a class has a base that may register it or inspect it.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use canontra_graph::layout::is_test_file;
 use canontra_graph::links::HintKind;
 use canontra_graph::{FileId, split};
 
@@ -27,8 +28,7 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
             format!("./{}", relative(module, folder).trim_start_matches("./")).trim_end_matches('/').to_owned();
         let suite = Suite::new(module, Runner::Go, &["go", "test"]);
         // One program holds all of a folder's tests.
-        let together: Vec<FileId> =
-            files.iter().copied().filter(|&file| sources.path(file).ends_with("_test.go")).collect();
+        let together: Vec<FileId> = files.iter().copied().filter(|&file| is_test_file(sources.path(file))).collect();
         let compiled = found.group(folder, together.iter().map(|&other| Vertex::TestCode(other)).collect());
         for &file in files.iter().filter(|&&file| is_test(tree, file, || together.contains(&file))) {
             let edges = vec![Vertex::Whole(file), compiled];

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use canontra_graph::layout::{TestFor, test_marks};
 use canontra_graph::links::HintKind;
 use canontra_graph::{FileId, ancestors, join, split};
 use foldhash::{HashMap, HashSet};
@@ -44,22 +45,13 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
             let (stem, runner) = (roles::stem_and_extension(path).0, settings.suite.runner);
             let is_helper =
                 imported.contains(&file) || settings.edges.contains(&Vertex::module(file)) || stem.ends_with(".d");
-            let is_listed = match runner {
-                Runner::Jest => roles::is_under(path, "__tests__"),
-                Runner::Vitest => false,
-                _ => {
-                    roles::is_under(path, "test")
-                        || stem == "test"
-                        || stem.starts_with("test-")
-                        || stem.ends_with("-test")
-                        || stem.ends_with("_test")
-                }
+            let is_marked = |mark| match mark {
+                TestFor::All => true,
+                TestFor::Jest => runner == Runner::Jest && !is_helper,
+                TestFor::Node => matches!(runner, Runner::Mocha | Runner::Node) && !is_helper,
             };
             let may_hold_tests = runner == Runner::Vitest || roles::is_in_test_folder(path);
-            stem.ends_with(".test")
-                || stem.ends_with(".spec")
-                || (is_listed && !is_helper)
-                || (may_hold_tests && tree.has_hint(file, HintKind::Test))
+            test_marks(path).any(is_marked) || (may_hold_tests && tree.has_hint(file, HintKind::Test))
         };
         if is_test(tree, file, by_convention) {
             let snapshot = find_in(sources, folder, &format!("__snapshots__/{}.snap", split(path).1));
@@ -166,8 +158,11 @@ impl<'a> Settings<'a> {
         if checks_types && find_in(sources, package, "tsconfig.json").is_some() {
             let cwd = crate::tree::or_dot(package).to_owned();
             let command = Command { cwd: cwd.clone(), argv: strings(&["npx", "--no-install", "tsc", "--noEmit"]) };
-            let files = sources.under(package).filter(|&file| sources.language(file) == Some("typescript")).collect();
-            found.checks.push(FoundCheck { folder: cwd, command, files, edges: Vec::new() });
+            let files: Vec<FileId> =
+                sources.under(package).filter(|&file| sources.language(file) == Some("typescript")).collect();
+            let by_bytes = files.iter().filter(|&&file| tree.has_hint(file, HintKind::ChecksLayout));
+            let edges = by_bytes.map(|&file| Vertex::Bytes(file)).collect();
+            found.checks.push(FoundCheck { folder: cwd, command, files, edges });
         }
         Settings { folder, suite, edges }
     }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use canontra_graph::layout::is_test_file;
 use canontra_graph::links::HintKind;
 use canontra_graph::{FileId, ancestors, join, split};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use super::fixtures::Fixtures;
 use super::{Found, FoundTest, Runner, Suite, is_test, relative};
 use crate::projects::{find_in, nearest_with};
 use crate::roles::{self, Family};
@@ -42,18 +44,27 @@ struct Settings {
 pub(super) fn find(tree: &Tree, found: &mut Found) {
     let sources = tree.sources;
     let mut by_root: HashMap<&str, Settings> = HashMap::default();
-    let mut by_folder: HashMap<&str, (&str, Vec<Vertex>)> = HashMap::default();
+    let mut by_folder: HashMap<&str, (&str, Vec<FileId>, Vec<Vertex>)> = HashMap::default();
+    let (first, mut listed) = (found.tests.len(), HashSet::default());
     for file in tree.files_of(Family::Python) {
         let (path, folder) = (sources.path(file), sources.folder(file));
-        let (root, conftests) = by_folder
-            .entry(folder)
-            .or_insert_with(|| (nearest_with(sources, file, &SETTINGS_FILES), conftests(tree, folder)));
+        let (root, _, brought) = by_folder.entry(folder).or_insert_with(|| {
+            let conftests: Vec<FileId> =
+                ancestors(folder).filter_map(|outer| find_in(sources, outer, "conftest.py")).collect();
+            let brought =
+                conftests.iter().flat_map(|&file| [plugins(tree, file), imported_for_pytest(tree, file, true)]);
+            let brought = brought.flatten().collect();
+            (nearest_with(sources, file, &SETTINGS_FILES), conftests, brought)
+        });
         let settings = by_root.entry(root).or_insert_with(|| Settings::read(tree, root, found));
         let has_doctests = settings.has_flag("--doctest-modules") && tree.has_hint(file, HintKind::Doctest);
         let is_collected = || (has_doctests || settings.names_test(path)) && settings.searches(root, path);
         if is_test(tree, file, is_collected) {
-            let mut edges = [&[Vertex::Whole(file)], &conftests[..], &settings.edges].concat();
+            let mut edges = [&[Vertex::Whole(file)], &brought[..], &settings.edges].concat();
             edges.extend(plugins(tree, file));
+            listed.extend(
+                edges[1..].iter().filter(|edge| matches!(edge, Vertex::Whole(_))).filter_map(|edge| edge.file()),
+            );
             // The code in a docstring is not resolved.
             edges.extend(has_doctests.then(|| Vertex::Project(tree.projects.of(file))));
             // A test class that a file imports is collected there again.
@@ -72,6 +83,17 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
             });
         }
     }
+    listed.extend(found.groups.iter().flat_map(|(_, edges)| edges).filter_map(|edge| edge.file()));
+    let fixtures = Fixtures::new(tree, &listed);
+    for test in &mut found.tests[first..] {
+        let (root, conftests, _) = &by_folder[sources.folder(test.file)];
+        let settings = &by_root[root];
+        // Only functions with the usual names are known to request their parameters.
+        let is_usual = settings.option("python_functions").iter().all(|pattern| pattern.starts_with("test"));
+        let used = is_usual.then(|| fixtures.of(test.file, conftests, settings.option("usefixtures"))).flatten();
+        test.edges.extend(used.unwrap_or_else(|| conftests.iter().map(|&file| Vertex::Whole(file)).collect()));
+    }
+    found.fixture_files = fixtures.files;
     for (root, settings) in by_root.iter().filter(|(_, settings)| settings.has_flag("--doctest-glob")) {
         let patterns: Vec<&String> = settings.option("addopts").iter().filter(|word| word.contains('*')).collect();
         for file in sources.under(root).filter(|&file| tree.family(file).is_none()) {
@@ -91,16 +113,6 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
             }
         }
     }
-}
-
-/// Each `conftest.py` from a folder up, with what it brings in.
-fn conftests(tree: &Tree, folder: &str) -> Vec<Vertex> {
-    let files = ancestors(folder).filter_map(|outer| find_in(tree.sources, outer, "conftest.py"));
-    files
-        .flat_map(|file| {
-            [vec![Vertex::Whole(file)], plugins(tree, file), imported_for_pytest(tree, file, true)].concat()
-        })
-        .collect()
 }
 
 /// A hook, a fixture or a test counts once it is imported, though nothing mentions it.
@@ -214,9 +226,8 @@ impl Settings {
 
     fn names_test(&self, path: &str) -> bool {
         let name = split(path).1;
-        let usual = ["test_*.py", "*_test.py", "tests.py"];
         match self.option("python_files") {
-            [] => usual.iter().any(|pattern| matches(pattern, name)),
+            [] => is_test_file(path),
             patterns => {
                 name != "conftest.py"
                     && patterns.iter().any(|pattern| {

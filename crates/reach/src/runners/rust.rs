@@ -43,7 +43,7 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
             text.lines()
                 .any(|line| !line.contains("unsafe_code") && (line.contains("\"deny\"") || line.contains("\"forbid\"")))
         };
-        if manifests.any(denies) || files.iter().any(|&file| tree.has_hint(file, HintKind::DeniesLints)) {
+        if manifests.any(denies) || files.iter().any(|&file| tree.has_hint(file, HintKind::ChecksLayout)) {
             edges.extend(files.iter().map(|&file| Vertex::Bytes(file)));
         }
         let command = Command {

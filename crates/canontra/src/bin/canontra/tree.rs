@@ -46,11 +46,10 @@ pub fn read(repo: &mut Repo, version: &Version, settings: Option<&Settings>) -> 
 /// The tree that a file or folder is part of: its git work tree, unless git ignores it, or else the nearest
 /// folder with a manifest. Also gives its path in that tree, which is empty for the root.
 pub fn round(location: &Path, use_cache: bool) -> Result<Option<(Snapshot, Vec<u8>)>, Failure> {
-    const MANIFESTS: [&str; 6] =
-        ["canontra.toml", "pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml"];
     let Ok(location) = location.canonicalize() else { return Ok(None) };
     let Some(folder) = location.ancestors().find(|folder| folder.is_dir()) else { return Ok(None) };
-    let project = folder.ancestors().find(|outer| MANIFESTS.iter().any(|name| outer.join(name).exists()));
+    let marks = || canontra_graph::layout::MANIFESTS.into_iter().chain(["canontra.toml"]);
+    let project = folder.ancestors().find(|outer| marks().any(|name| outer.join(name).exists()));
     for root in Repo::open(folder)?.work_tree().into_iter().chain(project) {
         let mut repo = open(root, use_cache)?;
         let path = canontra_repo::composed(&repo.path_of(&location).unwrap_or_default());

@@ -1,5 +1,7 @@
 //! Adds to a file's links its table of exports, and what its calls of `require` and `import()` bind.
 
+use std::collections::BTreeSet;
+
 use canontra_engine::Item;
 use canontra_ir::{Marks, Node, Tree};
 use canontra_lang_javascript::bits;
@@ -20,6 +22,8 @@ pub(super) mod fact {
     pub const REFERENCE: u8 = 4;
     /// The name of an export that gives a type and withholds its value.
     pub const TYPE_ONLY: u8 = 5;
+    /// The file has JSX. The value lists the locals whose names its digests leave out, with spaces between.
+    pub const JSX: u8 = 6;
 }
 
 pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
@@ -253,12 +257,18 @@ fn is_assigned(tree: &Tree, member: Node) -> bool {
         }
 }
 
-/// Each element uses the JSX factory, which is among the names that the front end pinned.
+/// Each element uses the JSX factory, which the project's settings name, or else the front end has pinned.
 fn use_factories(file: &mut Extraction, elements: &[Node]) {
     if elements.is_empty() {
         return;
     }
     let (tree, bindings) = (file.tree, file.bindings);
+    let locals: BTreeSet<&[u8]> =
+        bindings.all().iter().filter(|it| it.renamed).map(|it| tree.texts.get(it.name)).collect();
+    file.fact(FILE, fact::JSX, &Vec::from_iter(locals).join(&b' '));
+    let word = file.word(super::jsx::FACTORY.as_bytes());
+    let of_settings = file.path(Path::Text(word));
+    elements.iter().for_each(|&element| file.mention(element, of_settings));
     let factories = bindings.all().iter().filter(|it| it.scope == Node::ROOT && tree.pins.names.contains(&it.name));
     for factory in factories {
         if let Some(path) = file.root(factory.declaration, FILE) {

@@ -16,7 +16,7 @@ pub(super) struct Locator<'a> {
     sources: &'a Sources<'a>,
     pub files: Files<'a>,
     pub packages: Packages<'a>,
-    configs: Configs<'a>,
+    pub configs: Configs<'a>,
 }
 
 impl<'a> Locator<'a> {

@@ -20,10 +20,11 @@ type Setting<'a> = Option<(&'a str, Arc<Value>)>;
 pub(super) struct Config<'a> {
     folder: &'a str,
     /// In the order of `OPTIONS`.
-    settings: [Setting<'a>; 5],
+    settings: [Setting<'a>; 8],
 }
 
-const OPTIONS: [&str; 5] = ["baseUrl", "paths", "rootDirs", "rootDir", "outDir"];
+const OPTIONS: [&str; 8] =
+    ["baseUrl", "paths", "rootDirs", "jsxFactory", "jsxFragmentFactory", "jsxImportSource", "rootDir", "outDir"];
 
 pub(super) struct Configs<'a> {
     by_folder: HashMap<&'a str, Vec<Config<'a>>>,
@@ -51,6 +52,15 @@ impl<'a> Configs<'a> {
             }
         }
         Configs { by_folder }
+    }
+
+    /// The JSX factories that any config names, and the packages of JSX runtimes.
+    pub fn jsx(&self) -> (Vec<String>, Vec<String>) {
+        let values = |options: std::ops::Range<usize>| {
+            let settings = self.by_folder.values().flatten().flat_map(|config| &config.settings[options.clone()]);
+            settings.flatten().filter_map(|(_, value)| Some(value.as_str()?.to_owned())).collect()
+        };
+        (values(3..5), values(5..6))
     }
 
     /// The configs of each folder round one, innermost first.

@@ -21,6 +21,8 @@ pub struct Macros<'a> {
     exported: HashMap<(CrateIndex, &'a str), Vec<Node>>,
     /// The exported ones, among which are the functions of procedural macros.
     nodes: HashSet<Node>,
+    /// Those that have the name of a standard macro.
+    impostors: Vec<(&'a str, Node)>,
 }
 
 impl<'a> Macros<'a> {
@@ -34,6 +36,9 @@ impl<'a> Macros<'a> {
             };
             for (symbol, name) in links.facts(facts::MACRO).chain((!sources.is_parsed(file)).then_some((FILE, ANY))) {
                 add(&mut macros.textual, symbol, name);
+                macros
+                    .impostors
+                    .extend(canontra_lang_rust::is_prelude_macro(name).then_some((name, Node { file, symbol })));
             }
             for (symbol, name) in links.facts(facts::EXPORTED_MACRO) {
                 add(&mut macros.exported, symbol, name);
@@ -104,13 +109,7 @@ impl<'a> Rust<'a> {
         let mut found: Vec<Node> =
             crates.filter_map(|&index| self.macros.textual.get(&(index, name))).flatten().copied().collect();
         // One that is not in scope here may be where a macro of this file is called.
-        let is_in_scope = |node: &Node| {
-            let home = self.modules.round(*node);
-            node.file == file
-                || self.modules[home].is_macro_use
-                || !self.modules[home].merged.is_empty()
-                || self.modules.is_inside(self.modules.round(Node::file(file)), home)
-        };
+        let is_in_scope = |&node: &Node| self.is_in_scope(node, file);
         if found.iter().any(is_in_scope) {
             found.retain(is_in_scope);
         }
@@ -125,6 +124,28 @@ impl<'a> Rust<'a> {
             }
         }
         targets
+    }
+
+    fn is_in_scope(&self, rules: Node, file: FileId) -> bool {
+        let home = self.modules.round(rules);
+        rules.file == file
+            || self.modules[home].is_macro_use
+            || !self.modules[home].merged.is_empty()
+            || self.modules.is_inside(self.modules.round(Node::file(file)), home)
+    }
+
+    /// Whether a file calls what it takes for a standard macro, and another file of its crate defines. Its digests then
+    /// leave out names and commas that the macro may see.
+    pub(super) fn calls_impostor(&self, file: FileId) -> bool {
+        let (links, crates) = (self.sources.links(file), &self.modules.file(file).crates);
+        self.macros.impostors.iter().any(|&(name, rules)| {
+            let is_call =
+                |path: &Path| matches!(*path, Path::Name(_, word) if links.word(word).strip_suffix('!') == Some(name));
+            rules.file != file
+                && self.modules.file(rules.file).crates.iter().any(|index| crates.contains(index))
+                && self.is_in_scope(rules, file)
+                && links.paths.iter().any(is_call)
+        })
     }
 
     /// The macros of a name that a crate's root has from anywhere in the crate.

@@ -20,6 +20,7 @@ pub(super) static RULES: Rules = Rules {
     ],
     visit,
     loading,
+    plain_imports: |_| Vec::new(),
 };
 
 fn visit(file: &mut Extraction, node: Node) {

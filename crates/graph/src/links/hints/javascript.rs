@@ -33,7 +33,11 @@ pub(super) static RULES: Rules = Rules {
     ],
     visit,
     loading,
+    plain_imports: |_| Vec::new(),
 };
+
+/// Names that every engine has, and that definitions often hold.
+const GLOBALS: &str = "undefined NaN Infinity Array Boolean Error Map Number Object RangeError Set String TypeError";
 
 /// Calls whose first argument names a module, as a member of `jest`, `vi`, `require` or `import.meta`.
 const TAKE_A_MODULE: [&[u8]; 11] = [
@@ -53,11 +57,7 @@ const TAKE_A_MODULE: [&[u8]; 11] = [
 fn visit(file: &mut Extraction, node: Node) {
     let tree = file.tree;
     match tree.kind(node) {
-        MODULE => file.early_uses(|name, declaration| {
-            let is_hoisted = tree.kind(declaration) == BIND_VALUE
-                || outward(tree, declaration).any(|outer| tree.role(outer).link == Link::Import);
-            is_hoisted || outward(tree, name).any(|outer| matches!(tree.kind(outer), INITIALIZER | DEFAULT))
-        }),
+        MODULE => names_on_loading(file),
         // The parser leaves these errors to the engine, which refuses the whole file.
         DECLARATOR | VARIABLE | FUNCTION_VARIABLE | FUNCTION | CLASS => {
             let is_second = |&name: &Node| {
@@ -71,7 +71,18 @@ fn visit(file: &mut Extraction, node: Node) {
                 file.hint(node, HintKind::Suspect, tree.bytes(name));
             }
         }
+        BREAK | CONTINUE if tree.end(node) > node.next() && file.bindings.of(node.next()).is_none() => {
+            file.hint(node, HintKind::Suspect, b"label")
+        }
         BREAK | CONTINUE => file.jump(node),
+        PARAMETER => tree.children(node).for_each(|name| file.repeated_parameter(name)),
+        MEMBER | HAS_PRIVATE if is_undeclared_private(tree, node) => {
+            file.hint(node, HintKind::Suspect, tree.bytes(node))
+        }
+        SUPER if tree.kind(tree.parent(node)) == CALL && !is_in_derived_constructor(tree, node) => {
+            file.hint(node, HintKind::Suspect, b"super")
+        }
+        COMMENT if tree.bytes(node).starts_with(b"@ts-") => file.hint(node, HintKind::ChecksLayout, b""),
         REGEX if !is_well_formed(tree.bytes(node)) => file.hint(node, HintKind::Suspect, tree.bytes(node)),
         EXTENDS => {
             let mut names: Vec<&[u8]> = tree.subtree(node.next()).map(|part| tree.bytes(part)).collect();
@@ -111,6 +122,42 @@ fn visit(file: &mut Extraction, node: Node) {
         },
         _ => {}
     }
+}
+
+/// Notes the names that loading reads too early, or that the file does not declare.
+fn names_on_loading(file: &mut Extraction) {
+    let tree = file.tree;
+    let is_later = |name| outward(tree, name).any(|outer| matches!(tree.kind(outer), INITIALIZER | DEFAULT));
+    file.early_uses(|name, declaration| {
+        let is_hoisted = tree.kind(declaration) == BIND_VALUE
+            || outward(tree, declaration).any(|outer| tree.role(outer).link == Link::Import);
+        is_hoisted || is_later(name)
+    });
+    for name in outside_bodies(tree, Node::ROOT).filter(|&node| tree.kind(node) == NAME) {
+        let is_everywhere = || GLOBALS.split(' ').any(|global| global.as_bytes() == tree.bytes(name));
+        if file.bindings.of(name).is_none() && !is_everywhere() && !is_later(name) {
+            file.hint(name, HintKind::Suspect, tree.bytes(name));
+        }
+    }
+}
+
+fn classes_round(tree: &Tree, node: Node) -> impl Iterator<Item = Node> {
+    outward(tree, node).filter(|&outer| matches!(tree.kind(outer), CLASS | CLASS_EXPRESSION))
+}
+
+fn is_undeclared_private(tree: &Tree, node: Node) -> bool {
+    let name =
+        if tree.kind(node) == HAS_PRIVATE { Some(tree.bytes(node)) } else { tree.bytes(node).strip_prefix(b"#") };
+    name.is_some_and(|name| {
+        let mut members = classes_round(tree, node).flat_map(|class| tree.children(class));
+        !members.any(|member| tree.bytes(member).strip_prefix(b"#") == Some(name))
+    })
+}
+
+fn is_in_derived_constructor(tree: &Tree, node: Node) -> bool {
+    let is_method = |&outer: &Node| tree.role(outer).flow == Flow::Function && tree.kind(outer) != ARROW;
+    outward(tree, node).find(is_method).is_some_and(|method| tree.bytes(method) == b"constructor")
+        && classes_round(tree, node).take(1).any(|class| tree.children(class).any(|part| tree.kind(part) == EXTENDS))
 }
 
 /// Whether a regular expression's groups match up, its ranges ascend, and each repeat has something to repeat.

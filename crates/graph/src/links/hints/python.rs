@@ -1,8 +1,12 @@
 //! Python's hints.
 
+mod fixtures;
+mod imports;
+mod refusals;
+
 use canontra_engine::Item;
 use canontra_identity::SymbolId;
-use canontra_ir::{Api, Flow, Link, Node, Tree};
+use canontra_ir::{Api, Link, Node, Tree};
 use canontra_lang_python::kinds::*;
 
 use super::HintKind::{self, Anything, OwnModule, ReadsSource};
@@ -48,6 +52,7 @@ pub(super) static RULES: Rules = Rules {
     ],
     visit,
     loading,
+    plain_imports: imports::plain,
 };
 
 /// Standard decorators that keep what they are given to themselves.
@@ -69,18 +74,10 @@ fn visit(file: &mut Extraction, node: Node) {
     let tree = file.tree;
     match tree.kind(node) {
         MODULE => {
-            let is_postponed = file.links.imports.iter().any(|import| file.links.word(import.module) == "__future__");
-            let is_later = |outer| tree.kind(outer) == QUOTED_TYPE || (is_postponed && is_annotation(tree, outer));
-            file.early_uses(|name, _| outward(tree, name).any(is_later));
+            refusals::module(file);
+            fixtures::describe(file);
         }
         STRING => file.string(node, tree.bytes(node)),
-        BREAK | CONTINUE => file.jump(node),
-        AWAIT | FOR | WITH if tree.kind(node) == AWAIT || tree.bits(node) & bits::ASYNC != 0 => {
-            let function = outward(tree, node).find(|&outer| tree.role(outer).flow == Flow::Function);
-            if function.is_none_or(|function| tree.bits(function) & bits::ASYNC == 0) {
-                file.hint(node, HintKind::Suspect, b"await");
-            }
-        }
         DOCSTRING if tree.bytes(node).windows(3).any(|start| start == b">>>") => {
             file.hint(node, HintKind::Doctest, b"")
         }
@@ -101,7 +98,7 @@ fn visit(file: &mut Extraction, node: Node) {
                 file.hint(node, HintKind::ComputedImport, &path);
             }
         }
-        _ => {}
+        _ => refusals::visit(file, node),
     }
 }
 
@@ -109,7 +106,10 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
     let (tree, node) = (file.tree, file.outline.symbol(id).node);
     let item = file.outline.symbol(id).item;
     let decorators = tree.children(node).filter(|&child| tree.kind(child) == DECORATOR).map(Node::next);
-    let active: Vec<Node> = decorators.filter(|&decorator| !is_inert_decorator(file, decorator)).collect();
+    let is_active = |&decorator: &Node| !is_inert_decorator(file, decorator);
+    let is_fixture = tree.parent(node) == Node::ROOT && fixtures::on_request(file, node).is_some();
+    let active: Vec<Node> = decorators.filter(|_| !is_fixture).filter(is_active).collect();
+    refusals::definition(file, node);
     for &decorator in &active {
         let (is_call, mut parts) = (tree.kind(decorator) == CALL, tree.subtree(decorator).skip(1));
         if item == Item::Class || parts.any(|part| tree.kind(part) != ATTRIBUTE && can_fail(tree, part)) {
@@ -145,13 +145,17 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
     }
 }
 
-/// Notes each dotted name in an expression.
 fn evaluated(file: &mut Extraction, expression: Node) {
+    note_names(file, expression, HintKind::Evaluated);
+}
+
+/// Notes each dotted name in an expression.
+fn note_names(file: &mut Extraction, expression: Node, kind: HintKind) {
     let tree = file.tree;
     let is_whole_path =
         |&part: &Node| matches!(tree.kind(part), NAME | ATTRIBUTE) && tree.kind(tree.parent(part)) != ATTRIBUTE;
     for path in outside_bodies(tree, expression).filter(is_whole_path) {
-        file.hint(path, HintKind::Evaluated, &dotted(tree, path).join(&b'.'));
+        file.hint(path, kind, &dotted(tree, path).join(&b'.'));
     }
 }
 
@@ -255,11 +259,7 @@ fn class(file: &mut Extraction, id: SymbolId) -> Loading {
     let statements =
         tree.children(holder).filter(|&part| tree.kind(part) == CLASS_BODY).flat_map(|body| tree.children(body));
     let mut own = statements.filter(|&statement| !matches!(tree.role(statement).api, Api::Declares(Item::Method)));
-    // A dataclass refuses a default that is mutable.
-    let is_decorated = tree.children(class).any(|part| tree.kind(part) == DECORATOR);
-    let is_refused =
-        |part: Node| is_decorated && tree.kind(part) == DEFAULT && matches!(tree.kind(part.next()), LIST | DICT | SET);
-    if own.any(|statement| outside_bodies(tree, statement).any(|part| can_fail(tree, part) || is_refused(part))) {
+    if own.any(|statement| outside_bodies(tree, statement).any(|part| can_fail(tree, part))) {
         Loading::OwnCode
     } else {
         loading

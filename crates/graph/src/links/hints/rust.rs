@@ -25,6 +25,7 @@ pub(super) static RULES: Rules = Rules {
     ],
     visit,
     loading,
+    plain_imports: |_| Vec::new(),
 };
 
 /// Attributes and macros that put an item to use though nothing names it.
@@ -76,7 +77,7 @@ fn attribute(file: &mut Extraction, node: Node) {
     let has = |word: &[u8]| tree.subtree(node).any(|part| tree.bytes(part) == word);
     match name(tree, node) {
         b"deny" | b"forbid" if !has(b"unsafe_code") || tree.subtree(node).count() > 4 => {
-            file.hint(node, HintKind::DeniesLints, b"")
+            file.hint(node, HintKind::ChecksLayout, b"")
         }
         b"doc" if has(b"include_str") => file.hint(node, HintKind::Doctest, b""),
         b"cfg"
