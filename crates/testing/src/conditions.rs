@@ -19,17 +19,19 @@ pub(crate) enum Kind {
     Variable,
     Dependency,
     Output,
+    Imported,
     Executable,
 }
 
 impl Kind {
-    const ALL: [Kind; 7] = [
+    const ALL: [Kind; 8] = [
         Kind::Platform,
         Kind::Interpreter,
         Kind::Command,
         Kind::Variable,
         Kind::Dependency,
         Kind::Output,
+        Kind::Imported,
         Kind::Executable,
     ];
 
@@ -41,7 +43,8 @@ impl Kind {
             Kind::Command => "command",
             Kind::Variable => "variable",
             Kind::Dependency => "dependency",
-            Kind::Output => "build output",
+            Kind::Output => "ignored file",
+            Kind::Imported => "code that ignored files import",
             Kind::Executable => "executable bit of",
         }
     }

@@ -116,6 +116,11 @@ impl Stamp {
         Stamp { size: metadata.len(), modified, changed }
     }
 
+    /// Whether it may have been put in place later than its time says, by more than an editor takes to save it.
+    pub fn is_backdated(&self) -> bool {
+        self.changed.duration_since(self.modified).is_ok_and(|gap| gap > Duration::from_millis(50))
+    }
+
     pub fn is_settled(&self) -> bool {
         self.changed.elapsed().is_ok_and(|age| age > SETTLING)
     }

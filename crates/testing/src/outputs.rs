@@ -1,13 +1,18 @@
-//! Code that lies in the work tree and is no part of it, because git ignores it or the settings exclude it.
+//! Code and data that lie in the work tree and are no part of it, because git ignores them or the settings exclude
+//! them.
 //!
-//! No import is resolved into such a file, so it counts wherever its name is written. What it imports in turn is
-//! not read, so a test that uses any counts on all that are in use.
+//! No import is resolved into such a file, so it counts wherever its name is written. Nor are its own imports, so a
+//! test that uses any counts on all that are in use, and on the code of the tree that they may import.
+
+mod imports;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use canontra_graph::layout::stem_and_extension;
 use canontra_graph::links::HintKind;
-use canontra_graph::{FileId, Sources, ancestors, split};
+use canontra_graph::{FileId, Graph, Sources, ancestors, split};
+use canontra_repo::Settings;
 use walkdir::WalkDir;
 
 use crate::Result;
@@ -19,24 +24,34 @@ const CODE: [&str; 18] = [
 ];
 /// Folders of installed packages, which are counted apart, and of reports.
 const NOT_OUTPUT: [&str; 4] = ["node_modules", "__pycache__", "coverage", "htmlcov"];
+/// The extensions of what programs write as they run, and seldom read.
+const LEFTOVERS: [&str; 6] = ["log", "pid", "pyc", "tmp", "egg-info", "tsbuildinfo"];
 
-/// The ignored code that is in use.
+/// The ignored files that are in use.
 #[derive(Default)]
 pub(crate) struct Outputs {
     /// Each file or folder, with its path from the root.
     pub places: Vec<(String, PathBuf)>,
     /// The files that name any of it.
     pub users: BTreeSet<FileId>,
+    /// The files of the tree that it may use.
+    pub imported: Vec<FileId>,
 }
 
-pub(crate) fn find(root: &Path, sources: &Sources) -> Result<Outputs> {
+pub(crate) fn find(root: &Path, graph: &Graph, settings: &Settings) -> Result<Outputs> {
+    let sources = graph.sources;
     let folders: BTreeSet<&str> = sources.ids().flat_map(|file| ancestors(sources.folder(file))).collect();
-    let mut unlisted = Vec::new();
+    let (mut unlisted, mut data) = (Vec::new(), Vec::new());
     for &folder in &folders {
         for (name, place) in entries(&root.join(folder))? {
             let path = format!("{folder}/{name}").trim_start_matches('/').to_owned();
-            if sources.find(&path).is_none() && !folders.contains(&*path) && is_loadable(&name, &place) {
+            if sources.find(&path).is_some() || folders.contains(&*path) {
+                continue;
+            }
+            if is_loadable(&name, &place) {
                 unlisted.push((path, place));
+            } else if may_be_read(&name, &place) && !settings.inert.matches(path.as_bytes()) {
+                data.push((path, place));
             }
         }
     }
@@ -52,7 +67,39 @@ pub(crate) fn find(root: &Path, sources: &Sources) -> Result<Outputs> {
         }
     }
     unlisted.retain(|(path, place)| used.contains(&(company(path, place), place.extension().map(ToOwned::to_owned))));
-    Ok(Outputs { places: unlisted, users })
+    let imported = imports::of(&unlisted, graph);
+    let strings = if data.is_empty() { HashMap::new() } else { strings(sources) };
+    data.retain(|(path, _)| {
+        let readers = readers_of(path, &strings);
+        users.extend(&readers);
+        !readers.is_empty()
+    });
+    Ok(Outputs { places: [unlisted, data].concat(), users, imported })
+}
+
+fn may_be_read(name: &str, place: &Path) -> bool {
+    let is_ours = [".git", ".canontra", ".coverage", ".DS_Store"].contains(&name);
+    !is_ours && !NOT_OUTPUT.contains(&name) && !LEFTOVERS.contains(&stem_and_extension(name).1) && !is_cache(place)
+}
+
+/// The files with a string that names some data, the folder that it is in, or a pattern of its extension.
+fn readers_of(path: &str, strings: &HashMap<&str, Vec<FileId>>) -> Vec<FileId> {
+    let (folder, name) = split(path);
+    let mut parts = vec![name.to_owned()];
+    if !name.starts_with('.') {
+        parts.extend([format!("*.{}", stem_and_extension(name).1), split(folder).1.to_owned()]);
+    }
+    parts.iter().filter_map(|part| strings.get(&**part)).flatten().copied().collect()
+}
+
+/// For each part of a string like a path, the files that have it.
+fn strings<'a>(sources: &Sources<'a>) -> HashMap<&'a str, Vec<FileId>> {
+    let mut strings: HashMap<&str, Vec<FileId>> = HashMap::new();
+    for file in sources.ids() {
+        let parts = sources.links(file).hinted(HintKind::Path).flat_map(|(_, text)| text.split('/'));
+        parts.filter(|part| !part.is_empty()).for_each(|part| strings.entry(part).or_default().push(file));
+    }
+    strings
 }
 
 fn is_loadable(name: &str, place: &Path) -> bool {

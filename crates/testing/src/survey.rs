@@ -1,8 +1,10 @@
 //! All that a work tree has to run, with the key that a pass would be recorded under.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use canontra_engine::{Digest, IDENTITY_VERSION};
@@ -66,7 +68,9 @@ impl Survey {
             let (sources, total) = (graph.sources, plan.tests.len());
             let mut items = items(plan, sources, command)?;
             let of_other_runners = total - items.values().filter(|item| !item.is_check).count();
-            let outputs = outputs::find(root, sources)?;
+            let outputs = outputs::find(root, graph, &snapshot.settings)?;
+            let imported =
+                (!outputs.imported.is_empty()).then(|| canontra_reach::key(snapshot, &outputs.imported, false));
             let uses_outputs = trace.reaching(&outputs.users);
             let mut suites: BTreeMap<Arc<Suite>, Vec<usize>> = BTreeMap::new();
             items.iter().for_each(|(&number, item)| suites.entry(item.test.suite.clone()).or_default().push(number));
@@ -74,7 +78,8 @@ impl Survey {
             let place = |file: &canontra_repo::File| root.join(file.path().to_path_lossy());
             let places: Vec<PathBuf> = snapshot.files.iter().map(place).collect();
             let contents = Contents::open(user_folder, root);
-            let scene = Scene { root, snapshot, sources, places: &places, contents: &contents, outputs: &outputs };
+            let scene =
+                Scene { root, snapshot, sources, places: &places, contents: &contents, outputs: &outputs, imported };
             let study =
                 |(suite, roots): (&Arc<Suite>, &Vec<usize>)| scene.study(suite, trace.files(roots.iter().copied()));
             let (groups, conditions): (Vec<_>, Vec<_>) = suites.par_iter().map(study).unzip();
@@ -94,8 +99,26 @@ impl Survey {
         })
     }
 
-    /// Writes the lock files that Cargo would write during a run. If it wrote any, the survey is out of date.
-    pub fn make_lock_files(&self) -> bool {
+    /// Readies the tree for Cargo. If that changed anything, the survey is out of date.
+    pub fn prepare(&self) -> bool {
+        self.make_lock_files() | self.touch_backdated_files()
+    }
+
+    /// Cargo rebuilds by times alone. A file that was moved or copied here with its old time would be passed over, and
+    /// a program built from other code would earn its receipt.
+    fn touch_backdated_files(&self) -> bool {
+        let groups = self.groups.iter().filter(|group| group.launcher.runner == Runner::Cargo);
+        let files: BTreeSet<FileId> = groups.flat_map(|group| &group.files).copied().collect();
+        let touch = |(_, place, stamp): &&(String, PathBuf, Option<Stamp>)| {
+            stamp.is_some_and(|stamp| stamp.is_backdated())
+                && !place.is_symlink()
+                && File::open(place).and_then(|file| file.set_modified(SystemTime::now())).is_ok()
+        };
+        files.into_iter().map(|file| &self.files[file as usize]).filter(touch).count() > 0
+    }
+
+    /// Writes the lock files that Cargo would write during a run.
+    fn make_lock_files(&self) -> bool {
         let is_locked = |group: &&Group| {
             group.launcher.folder.ancestors().any(|it| it.starts_with(&self.root) && it.join("Cargo.lock").exists())
         };
@@ -186,6 +209,8 @@ struct Scene<'a> {
     places: &'a [PathBuf],
     contents: &'a Contents,
     outputs: &'a Outputs,
+    /// The reach key of what the outputs may import.
+    imported: Option<Digest>,
 }
 
 impl Scene<'_> {
@@ -204,6 +229,9 @@ impl Scene<'_> {
             let mut with_outputs = probe.conditions.clone();
             for (path, place) in self.outputs.places.iter().filter(|_| !self.outputs.users.is_disjoint(&files)) {
                 with_outputs.add(Kind::Output, path, self.contents.digest(place)?.0);
+            }
+            if let Some(key) = self.imported {
+                with_outputs.add(Kind::Imported, "", key.0);
             }
             Ok([probe.conditions, with_outputs]
                 .map(|conditions| (conditions.digest(), conditions))

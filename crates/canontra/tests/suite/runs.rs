@@ -194,9 +194,41 @@ fn ignored_output_and_executable_bits_count() {
     project.folder.write("unused/bundle.js", "");
     project.test(&[]).ends(0, "");
     project.edit("dist/add.mjs", "a + b", "b + a");
-    project.test(&[]).ends(0, "a").says("build output dist changed");
+    project.test(&[]).ends(0, "a").says("ignored file dist changed");
     project.make_executable("other.mjs");
     project.test(&[]).ends(0, "ab").says("executable bit of other.mjs");
+}
+
+#[test]
+#[ignore = "needs node"]
+fn ignored_data_and_what_ignored_code_imports_count() {
+    let project = Project::new("node");
+    project.folder.write(".gitignore", "node_modules\ngenerated\n*.csv\n*.log\n");
+    project.folder.write("base.mjs", "export const sum = (a, b) => a + b;\n");
+    project.folder.write("generated/add.mjs", "export { sum as add } from '../base.mjs';\n");
+    project
+        .folder
+        .write("calc.mjs", "export { add } from './generated/add.mjs';\nconsole.log('rates.csv', 'a.log');\n");
+    project.folder.write("rates.csv", "1\n");
+    project.test(&[]).ends(0, "ab");
+    project.folder.write("unnamed.csv", "1\n");
+    project.folder.write("a.log", "1\n");
+    project.edit("base.mjs", "a + b", "(a + b)");
+    project.test(&[]).ends(0, "");
+    project.edit("base.mjs", "a + b", "b + a");
+    project.test(&[]).ends(0, "a").says("code that ignored files import changed");
+    project.edit("rates.csv", "1", "2");
+    project.test(&[]).ends(0, "a").says("ignored file rates.csv changed");
+}
+
+#[test]
+fn cargo_builds_a_file_that_comes_with_an_old_time() {
+    let project = Project::new("cargo");
+    project.test(&[]).ends(0, "ab");
+    project.edit("src/calc.rs", "a + b", "a - b");
+    let file = fs::File::open(project.folder.path().join("src/calc.rs")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    project.test(&[]).ends(1, "?").says("failed: 1 test file");
 }
 
 #[test]

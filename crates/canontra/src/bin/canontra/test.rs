@@ -66,7 +66,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<Outcome, Failu
     let snapshot = tree::read(&mut repo, &Version::WorkTree, None)?;
     let mut survey = take_survey(&repo, &snapshot)?;
     let survey_again = |repo: &Repo| take_survey(repo, &repo.read(repo.list(&Version::WorkTree, None)?, &|_, _| {})?);
-    if !arguments.dry_run && survey.make_lock_files() {
+    if !arguments.dry_run && survey.prepare() {
         survey = survey_again(&repo)?;
     }
 
