@@ -1,0 +1,4 @@
+//! The Go front end.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| canontra_fuzz::front_end(&["m.go", "m_test.go"], input));
