@@ -11,16 +11,23 @@ pub use dialect::Dialect;
 /// The largest file that is parsed, in bytes: 50 MiB.
 pub const MOST_BYTES: u64 = 50 << 20;
 
-/// A stack size for threads that fingerprint code from strangers. The parsers recurse on nested code, and
-/// a thread's stack takes memory only as far as it is used.
-pub const STACK_BYTES: usize = 256 << 20;
+/// The stack that the most deeply nested code needs. A thread's stack takes memory only as far as it is used.
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 384 << 20 } else { 128 << 20 };
 
-/// Computes the nine tiers of one file. For many files, a [`Fingerprinter`] is faster.
+/// Computes the nine tiers of one file, on a thread with enough stack for any code. For many files, a
+/// [`Fingerprinter`] is faster.
 pub fn fingerprint(source: impl AsRef<[u8]>, dialect: Dialect) -> Result<Fingerprints, SyntaxError> {
-    Ok(Fingerprinter::new().analyze(source, dialect)?.fingerprints)
+    let source = source.as_ref();
+    let work = || Ok(Fingerprinter::new().analyze(source, dialect)?.fingerprints);
+    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
+        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        // There may be no threads, as in WebAssembly.
+        Err(_) => work(),
+    })
 }
 
-/// Fingerprints one file at a time, and reuses its memory. Give each thread its own.
+/// Fingerprints one file at a time, and reuses its memory. Give each thread its own, and for code from
+/// strangers a stack of [`STACK_BYTES`].
 #[derive(Debug, Default)]
 pub struct Fingerprinter {
     analysis: Analysis,

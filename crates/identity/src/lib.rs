@@ -10,6 +10,7 @@ mod digest;
 mod encode;
 pub mod flow;
 mod imports;
+mod nesting;
 mod order;
 mod outline;
 mod part;
@@ -17,7 +18,7 @@ pub mod scc;
 mod shape;
 mod structure;
 
-use canontra_ir::{Builder, Dialect, Item, SyntaxError, Tree};
+use canontra_ir::{Builder, Dialect, Item, SyntaxError, TOO_DEEP, Tree};
 
 pub use bind::{Binding, BindingId, Bindings};
 pub use calls::CallEdge;
@@ -88,6 +89,10 @@ impl Analysis {
         (dialect.lower)(source, builder)?;
         order::sort_movable(builder, dialect.language.kinds);
         tree.fill(builder, dialect.language.kinds);
+        if let Some(node) = nesting::too_deep(tree) {
+            let text = (dialect.language.decode)(source)?;
+            return Err(SyntaxError::at(&text, tree.span(node).start as usize, TOO_DEEP));
+        }
         outline.fill(tree);
         binder.resolve(tree, outline, bindings);
 

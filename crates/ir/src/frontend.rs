@@ -5,8 +5,14 @@ use std::fmt;
 
 use crate::{Builder, KindInfo};
 
-/// The deepest nesting that a front end accepts, where it counts that itself. Long flat code has no limit.
+/// How deep brackets and blocks may nest in every language. Long flat code has no limit.
 pub const MOST_DEPTH: u32 = 1000;
+
+/// How deep a parser may recurse with no bracket, as on `!!!x`. Ten thousand `else if`s fit.
+pub const MOST_LEVELS: usize = 50_000;
+
+/// What a file that passes a limit on nesting is told.
+pub const TOO_DEEP: &str = "the code is nested more than 1,000 deep";
 
 /// A language and its front end.
 #[derive(Debug)]

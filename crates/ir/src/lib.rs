@@ -23,7 +23,7 @@ mod text;
 mod tree;
 
 pub use builder::{Builder, Draft, Mark};
-pub use frontend::{Dialect, Language, MOST_DEPTH, SyntaxError};
+pub use frontend::{Dialect, Language, MOST_DEPTH, MOST_LEVELS, SyntaxError, TOO_DEEP};
 pub use role::{Access, Api, Bind, Class, Flow, Item, Kind, KindInfo, Link, Marks, Name, Order, Role, Scope, Space};
 pub use text::{Interner, Text};
 pub use tree::{Children, Node, Pins, Span, Tree};

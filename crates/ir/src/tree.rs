@@ -64,6 +64,7 @@ pub struct Tree {
     payloads: Vec<(Text, u32)>,
     spans: Vec<Span>,
     line_starts: Vec<u32>,
+    depth: usize,
     /// The file's texts.
     pub texts: Interner,
     /// Names that are kept throughout the file.
@@ -80,6 +81,7 @@ impl Tree {
         self.parents.clear();
         self.payloads.clear();
         self.spans.clear();
+        self.depth = 0;
 
         let mut open: Vec<(Node, Option<Draft>)> = Vec::with_capacity(64);
         let mut next = builder.last();
@@ -95,6 +97,7 @@ impl Tree {
                 next = builder.next_sibling(draft);
                 if let Some(child) = builder.first_child(draft) {
                     open.push((node, next.replace(child)));
+                    self.depth = self.depth.max(open.len());
                 }
             } else if let Some((node, sibling)) = open.pop() {
                 self.ends[node.index()] = Node(self.kinds.len() as u32);
@@ -113,6 +116,11 @@ impl Tree {
     #[inline]
     pub fn count(&self) -> usize {
         self.kinds.len()
+    }
+
+    /// The most ancestors that a node has.
+    pub fn depth(&self) -> usize {
+        self.depth
     }
 
     /// A node and its descendants, in preorder.

@@ -2,7 +2,7 @@
 //!
 //! A rule that parses one construct leaves one pending node in the builder, and returns it.
 
-use canontra_ir::{Builder, Draft, Kind, MOST_DEPTH, Mark, Marks, Span, Text};
+use canontra_ir::{Builder, Draft, Kind, MOST_DEPTH, Mark, Marks, Span, TOO_DEEP, Text};
 
 use crate::lexer::Lexer;
 use crate::structs::Structs;
@@ -194,7 +194,7 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MOST_DEPTH {
-            return self.fail(self.lexer.span.start, format!("the code is nested more than {MOST_DEPTH} deep"));
+            return self.fail(self.lexer.span.start, TOO_DEEP);
         }
         self.depth += 1;
         let result = rule(self);

@@ -6,6 +6,7 @@
 
 pub mod bits;
 mod commonjs;
+mod depth;
 pub mod kinds;
 mod lower;
 pub mod operators;

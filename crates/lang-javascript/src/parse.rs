@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 
 use canontra_ir::source::{self, LoneCr};
-use canontra_ir::{Builder, SyntaxError};
+use canontra_ir::{Builder, SyntaxError, TOO_DEEP};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 
+use crate::depth;
 use crate::lower::lower;
 
 thread_local! {
@@ -19,6 +20,9 @@ thread_local! {
 
 pub fn parse_and_lower(source: &[u8], dialect: SourceType, builder: &mut Builder) -> Result<(), SyntaxError> {
     let text = decode(source)?;
+    if let Some(offset) = depth::too_deep(&text, dialect) {
+        return Err(SyntaxError::at(&text, offset, TOO_DEEP));
+    }
     builder.index_lines(&text);
     ARENA.with_borrow_mut(|arena| {
         arena.reset();

@@ -1,6 +1,6 @@
 //! Expressions.
 
-use canontra_ir::{Draft, Kind, MOST_DEPTH, Mark, Marks};
+use canontra_ir::{Draft, Kind, MOST_DEPTH, Mark, Marks, TOO_DEEP};
 use ruff_python_ast::*;
 use ruff_text_size::{Ranged, TextRange};
 
@@ -234,7 +234,7 @@ impl<'a> Lowerer<'a> {
         let start = self.tree.start();
         let base = self.open_clauses.len();
         if base + clauses.len() > MOST_DEPTH as usize {
-            self.fail(range, "the comprehension has too many clauses");
+            self.fail(range, TOO_DEEP);
         }
         let mut outer = None;
         for Comprehension { node_index: _, range: _, target, iter, ifs, is_async: _ } in clauses {

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use canontra_ir::SyntaxError;
+use canontra_ir::{SyntaxError, TOO_DEEP};
 use ruff_python_ast::token::{Token, TokenKind};
 use ruff_python_ast::visitor::transformer::{Transformer, walk_body, walk_expr};
 use ruff_python_ast::{Expr, ExprNoneLiteral, ModModule, PythonVersion};
@@ -35,7 +35,7 @@ fn explain(text: &str, tokens: &[Token], error: &ParseError) -> SyntaxError {
     let at = error.location.start().to_usize();
     let message = match python_2_syntax(text, tokens, error) {
         Some(syntax) => format!("{syntax} is Python 2, which is not supported"),
-        None if error.error == ParseErrorType::RecursionLimitExceeded => "the code is nested too deeply".to_owned(),
+        None if error.error == ParseErrorType::RecursionLimitExceeded => TOO_DEEP.to_owned(),
         None => {
             let mut message = error.error.to_string();
             let is_acronym = message.chars().nth(1).is_some_and(char::is_uppercase);

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use canontra_ir::{MOST_DEPTH, Span, SyntaxError};
+use canontra_ir::{MOST_DEPTH, Span, SyntaxError, TOO_DEEP};
 use ra_ap_parser::Edition;
 use ra_ap_parser::SyntaxKind::{self, *};
 use ra_ap_rustc_lexer::{self as rustc, FrontmatterAllowed, LiteralKind, TokenKind};
@@ -199,7 +199,7 @@ impl<'a> Lexer<'a, '_> {
 
     fn open(&mut self, kind: SyntaxKind) -> Result<(), SyntaxError> {
         if self.unclosed.len() == MOST_DEPTH as usize {
-            return Err(self.error(format!("the code is nested more than {MOST_DEPTH} deep")));
+            return Err(self.error(TOO_DEEP));
         }
         self.unclosed.push(self.list.len() as u32);
         self.push(kind, 1);

@@ -8,7 +8,7 @@ mod strict;
 
 use std::ops::Range;
 
-use canontra_ir::SyntaxError;
+use canontra_ir::{SyntaxError, TOO_DEEP};
 use ra_ap_parser::{Edition, Output, PrefixEntryPoint, Step, SyntaxKind, TopEntryPoint};
 
 use crate::lexer::Tokens;
@@ -70,7 +70,7 @@ impl Syntax {
         self.elements.clear();
         self.edition = edition;
         let parsed = match depth::too_deep(tokens) {
-            Some(at) => Err(Fault { at, message: "the code is nested too deeply".to_owned() }),
+            Some(at) => Err(Fault { at, message: TOO_DEEP.to_owned() }),
             None => self.parse(tokens, 0..tokens.list.len() as u32 - 1, Goal::File, false),
         };
         parsed.map_err(|fault| SyntaxError::at(tokens.text, tokens.get(fault.at).span.start as usize, fault.message))

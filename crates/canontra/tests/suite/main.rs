@@ -10,6 +10,7 @@ mod folders;
 mod git;
 mod graphs;
 mod impact;
+mod limits;
 mod manual;
 mod pairs;
 mod pinned;

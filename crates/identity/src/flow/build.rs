@@ -143,7 +143,7 @@ impl Walk<'_> {
             }
             Flow::And | Flow::Or | Flow::Coalesce => self.short_circuit(node),
             Flow::Chain => self.chain(node),
-            Flow::ChainLink => self.chain_link(node),
+            Flow::ChainLink | Flow::Propagate => self.postfix(node),
             Flow::Loop => self.repeat(node),
             Flow::Try => self.try_block(node),
             Flow::With => self.with(node),
@@ -155,10 +155,33 @@ impl Walk<'_> {
                 let unreached = self.raw.new_block();
                 self.raw.start(unreached);
             }
-            Flow::Propagate => self.may_leave(node, EdgeKind::Propagate),
-            Flow::Defer => self.may_leave(node, EdgeKind::Defer),
+            Flow::Defer => {
+                self.children(node);
+                self.may_leave(EdgeKind::Defer);
+            }
             // Their parents give these their meaning.
             Flow::Plain | Flow::Case | Flow::Next | Flow::Else | Flow::Handler | Flow::Finally => self.children(node),
+        }
+    }
+
+    /// Runs `a?.b?.c` or `a()?.b()?`, which is as deep as it is long. A first child is the next node, so a loop
+    /// goes down the first operands and back up.
+    fn postfix(&mut self, node: Node) {
+        let tree = self.tree;
+        let leads_on = |&inner: &Node| {
+            matches!(tree.role(inner).flow, Flow::Plain | Flow::ChainLink | Flow::Propagate)
+                && tree.end(inner) != inner.next()
+                && !tree.has(inner, Marks::OUTER)
+        };
+        let mut done = tree.subtree(node).skip(1).take_while(leads_on).last().unwrap_or(node).next();
+        for link in (node.0..done.0).rev().map(Node) {
+            self.scan(done, tree.end(link));
+            done = tree.end(link);
+            match tree.role(link).flow {
+                Flow::ChainLink => self.chain_link(link),
+                Flow::Propagate => self.may_leave(EdgeKind::Propagate),
+                _ => {}
+            }
         }
     }
 

@@ -4,12 +4,10 @@
 //! and the like. So this counts each token that could start such a level, until one shows that the level
 //! has ended. It may count too many, never too few.
 
+use canontra_ir::MOST_LEVELS;
 use ra_ap_parser::SyntaxKind::{self, *};
 
 use crate::lexer::Tokens;
-
-/// Ten thousand `else if`s fit, and so many levels fit a worker's stack several times over.
-const MOST_LEVELS: usize = 50_000;
 
 /// The tokens between two delimiters.
 #[derive(Clone, Copy, Default)]
@@ -63,6 +61,7 @@ pub fn too_deep(tokens: Tokens) -> Option<u32> {
             MINUS | STAR | BANG | DOT => levels += usize::from(!ends_operand(before)),
             EQ if matches!(before, EQ | BANG) || tokens.kind(at + 1) == EQ => {}
             EQ | AT => levels += 1,
+            AWAIT_KW | AS_KW => {}
             _ => levels += usize::from(kind.is_any_identifier() && !ends_operand(kind)),
         }
         levels > MOST_LEVELS

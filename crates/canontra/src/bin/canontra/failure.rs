@@ -33,6 +33,8 @@ pub enum Failure {
     Receipts(#[from] ReceiptError),
     #[error("{0}")]
     Limit(String),
+    #[error("this is a bug in Canontra")]
+    Bug,
     #[error("cannot write the output: {0}")]
     Write(#[from] io::Error),
 }
@@ -54,9 +56,12 @@ impl Failure {
                 (Outcome::BadUsage, String::new())
             }
             Failure::Syntax(_, error) => (Outcome::BadSyntax, excerpt(error)),
-            Failure::Read(..) | Failure::Tree(_) | Failure::Receipts(_) | Failure::Limit(_) | Failure::Write(_) => {
-                (Outcome::Failed, String::new())
-            }
+            Failure::Read(..)
+            | Failure::Tree(_)
+            | Failure::Receipts(_)
+            | Failure::Limit(_)
+            | Failure::Bug
+            | Failure::Write(_) => (Outcome::Failed, String::new()),
         };
         let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {}{place}", printable(&self.to_string()));
         outcome

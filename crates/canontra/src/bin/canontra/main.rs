@@ -11,6 +11,7 @@ mod impact;
 mod input;
 mod key;
 mod lookup;
+mod memory;
 mod output;
 mod receipts;
 mod repo;
@@ -29,10 +30,11 @@ use failure::{Failure, Outcome};
 
 fn main() -> ExitCode {
     let Arguments { command } = Arguments::parse();
+    memory::exit_when_exhausted();
     // The parsers recurse on nested code, which needs more stack than the main thread has.
     let worker = std::thread::Builder::new().stack_size(canontra::STACK_BYTES).spawn(|| run(command));
     let result = match worker {
-        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Ok(worker) => worker.join().unwrap_or(Err(Failure::Bug)),
         Err(error) => Err(Failure::Limit(format!("cannot start a thread: {error}"))),
     };
     ExitCode::from(result.unwrap_or_else(|failure| failure.report()) as u8)

@@ -9,6 +9,7 @@ use canontra_repo::{Problem, Progress, Repo, Settings, Snapshot, Version};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::failure::Failure;
+use crate::memory;
 use crate::output::{printable_bytes, warn};
 
 /// A run that ends sooner shows no bar.
@@ -27,10 +28,11 @@ pub fn open_enclosing(use_cache: bool) -> Result<Repo, Failure> {
     open(here.work_tree().unwrap_or(here.root()), use_cache)
 }
 
-/// Starts a thread for each core, or as many as `RAYON_NUM_THREADS` says.
+/// Starts a thread for each core, or as many as `RAYON_NUM_THREADS` says, if they fit.
 pub fn start_threads() -> Result<(), Failure> {
     static STARTED: OnceLock<Result<(), String>> = OnceLock::new();
-    let start = || rayon::ThreadPoolBuilder::new().stack_size(canontra::STACK_BYTES).build_global();
+    let pool = || rayon::ThreadPoolBuilder::new().stack_size(canontra::STACK_BYTES);
+    let start = || pool().num_threads(memory::threads_that_fit().unwrap_or(0)).build_global();
     let started = STARTED.get_or_init(|| start().map_err(|error| format!("cannot start threads: {error}")));
     started.clone().map_err(Failure::Limit)
 }

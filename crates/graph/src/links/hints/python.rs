@@ -206,7 +206,8 @@ fn is_annotation(tree: &Tree, node: Node) -> bool {
 /// Whether an operator is one of those that constants are often written with, on operands that suit it.
 fn is_safe_on_literals(tree: &Tree, binary: Node) -> bool {
     let kind = |operand: Node| {
-        let mut parts = tree.subtree(operand).map(|part| tree.kind(part));
+        // Each operator of a long sum would look through all those before it.
+        let mut parts = tree.subtree(operand).take(200).map(|part| tree.kind(part));
         parts.find(|&kind| kind != BINARY && kind != UNARY).unwrap_or(BINARY)
     };
     let right = tree.end(binary.next());

@@ -68,7 +68,6 @@ impl Walk<'_> {
     }
 
     pub(super) fn chain_link(&mut self, node: Node) {
-        self.children(node);
         if let Some(end) = self.chain_end {
             let next = self.raw.new_block();
             self.note_test(node);

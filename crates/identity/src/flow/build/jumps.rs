@@ -110,8 +110,7 @@ impl Walk<'_> {
         self.continue_in(after);
     }
 
-    pub(super) fn may_leave(&mut self, node: Node, kind: EdgeKind) {
-        self.children(node);
+    pub(super) fn may_leave(&mut self, kind: EdgeKind) {
         let next = self.raw.new_block();
         self.raw.edge(next, EdgeKind::Next);
         self.raw.edge(EXIT, kind);

@@ -1,0 +1,34 @@
+//! Running where memory is capped.
+
+use std::num::NonZero;
+
+/// When memory or stack runs out, Rust says so and aborts. This makes that exit code 4, as for any other limit.
+pub fn exit_when_exhausted() {
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register_conditional_shutdown(
+        signal_hook::consts::SIGABRT,
+        crate::failure::Outcome::Failed as i32,
+        std::sync::Arc::new(true.into()),
+    );
+}
+
+/// How many workers to start, if the address space is capped (`ulimit -v`). What threads reserve counts against
+/// the cap though they never use it, so they get a third of it.
+pub fn threads_that_fit() -> Option<usize> {
+    /// Its stack, and the heap that glibc sets aside for it.
+    const RESERVED_BY_THREAD: u64 = canontra::STACK_BYTES as u64 + (64 << 20);
+    let besides_this_one = (address_space()? / 3 / RESERVED_BY_THREAD).saturating_sub(1).max(1);
+    let asked: Option<NonZero<usize>> = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    let wanted = asked.or_else(|| std::thread::available_parallelism().ok())?;
+    Some(besides_this_one.min(wanted.get() as u64) as usize)
+}
+
+#[cfg(target_os = "linux")]
+fn address_space() -> Option<u64> {
+    rustix::process::getrlimit(rustix::process::Resource::As).current
+}
+
+#[cfg(not(target_os = "linux"))]
+fn address_space() -> Option<u64> {
+    None
+}
