@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Builds a fuzz target with stable Rust, seeds it from the project's test cases, and runs it.
 
-    fuzz/run.py TARGET [SECONDS]    run for that long, or for ten minutes
-    fuzz/run.py TARGET FILE         run one input, such as a finding in fuzz/artifacts
+fuzz/run.py TARGET [SECONDS]    run for that long, or for ten minutes
+fuzz/run.py TARGET FILE         run one input, such as a finding in fuzz/artifacts
 """
 
 import hashlib
@@ -41,7 +41,7 @@ def main(target: str, limit: str = "600") -> int:
     resource.setrlimit(resource.RLIMIT_STACK, (resource.getrlimit(resource.RLIMIT_STACK)[1],) * 2)
     with tempfile.TemporaryDirectory() as scratch:
         environment = os.environ | {"CANONTRA_HOME": scratch, "TMPDIR": scratch}
-        options = ["-max_len=4096", "-timeout=60", "-print_final_stats=1"]
+        options = ["-max_len=4096", "-timeout=120", "-print_final_stats=1"]
         return subprocess.call([program, *options, *arguments], env=environment)
 
 

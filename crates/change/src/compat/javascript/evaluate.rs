@@ -25,6 +25,10 @@ impl Evaluator {
         Evaluator { steps: MOST_STEPS }
     }
 
+    pub fn give_up(&mut self) {
+        self.steps = 0;
+    }
+
     pub fn may_step(&mut self) -> bool {
         self.steps = self.steps.saturating_sub(1);
         self.steps > 0

@@ -22,6 +22,9 @@ pub(super) const INDEX_KEYS: [(Kind, &str); 3] =
 pub(super) const STATIC_PREFIX: &str = "static ";
 pub(super) const CONSTRUCTOR_KEY: &str = "static constructor";
 
+/// A type with a longer line of bases than this is taken to be its own base.
+const MOST_ANCESTORS: u32 = 32;
+
 /// A type in its place.
 #[derive(Clone)]
 pub(super) struct Slot<'s> {
@@ -84,13 +87,20 @@ pub(super) struct Shape<'s> {
 impl Evaluator {
     /// All the members and bases of a type. One that is no object is its own opaque base.
     pub fn shape<'s>(&mut self, ty: &Type<'s>) -> Shape<'s> {
+        self.shape_within(ty, MOST_ANCESTORS)
+    }
+
+    fn shape_within<'s>(&mut self, ty: &Type<'s>, ancestors: u32) -> Shape<'s> {
+        if ancestors == 0 {
+            self.give_up();
+        }
         let ty = self.evaluate(ty);
         if !ty.is_object() || !self.may_step() {
             return Shape { opaque: vec![ty], ..Shape::default() };
         }
         let mut shape = Shape::own(&ty);
         for base in shape.bases.clone() {
-            let Shape { members, bases, opaque } = self.shape(&base);
+            let Shape { members, bases, opaque } = self.shape_within(&base, ancestors - 1);
             shape.bases.extend(bases);
             shape.opaque.extend(opaque);
             for (name, member) in members {

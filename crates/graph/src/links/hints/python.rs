@@ -181,7 +181,7 @@ fn wrapper_result(file: &Extraction, function: Node) -> Option<Node> {
     };
     let binding = child(inner, ITEM_NAME).and_then(|name| file.bindings.of(name))?;
     // It is the value, or the argument that one of those calls gives back.
-    let value = child(last, CALL).map_or(Some(last.next()), |call| {
+    let value = child(last, CALL).map_or(tree.children(last).next(), |call| {
         tree.children(call).nth(if dotted(tree, call).ends_with(&[b"cast"]) { 2 } else { 1 })
     });
     let is_returned = value.is_some_and(|value| tree.kind(value) == NAME && file.bindings.of(value) == Some(binding));
