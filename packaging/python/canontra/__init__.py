@@ -1,0 +1,1 @@
+"""Canontra is a command. This package lets `python -m canontra` find it."""
