@@ -1,5 +1,6 @@
 //! Source in, fingerprints out: Canontra's front ends joined to its analyses.
 
+mod causes;
 mod dialect;
 
 use canontra_identity::Analysis;
@@ -46,7 +47,7 @@ impl Fingerprinter {
         if source.len() as u64 > MOST_BYTES {
             return Err(SyntaxError::at("", 0, "the file is larger than 50 MiB"));
         }
-        let fingerprints = self.analysis.run(dialect.0, source)?;
+        let fingerprints = self.analysis.run(dialect.0, source).map_err(|error| causes::explain(error, source))?;
         Ok(Analyzed { fingerprints, analysis: &self.analysis })
     }
 

@@ -96,8 +96,7 @@ impl<'a> Sources<'a> {
 
     /// The text of a manifest, without a byte-order mark.
     pub fn text(&self, file: FileId) -> Option<String> {
-        let bytes = self.bytes(file)?;
-        Some(String::from_utf8_lossy(bytes.strip_prefix(canontra_ir::source::BOM).unwrap_or(&bytes)).into_owned())
+        self.bytes(file).map(|bytes| crate::manifests::decode(&bytes))
     }
 }
 

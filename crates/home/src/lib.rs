@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 /// inside a checkout.
 pub fn user_folder() -> Option<PathBuf> {
     let absolute = |name: &str| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let state = || absolute("XDG_STATE_HOME").or_else(|| Some(std::env::home_dir()?.join(".local/state")));
-    absolute("CANONTRA_HOME").or_else(|| Some(state()?.join("canontra"))).filter(|path| path.is_absolute())
+    // Not `home_dir`: with no `HOME` it asks the system's user database, which may open a socket.
+    let home = || absolute("HOME").or_else(|| absolute("USERPROFILE"));
+    let state = || absolute("XDG_STATE_HOME").or_else(|| Some(home()?.join(".local/state")));
+    absolute("CANONTRA_HOME").or_else(|| Some(state()?.join("canontra")))
 }
 
 /// Reads a secret, or makes it, readable by the user alone. Runs that race to make it all get the same one.

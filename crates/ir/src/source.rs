@@ -23,13 +23,21 @@ pub fn decode(source: &[u8], lone_cr: LoneCr) -> Result<Cow<'_, str>, SyntaxErro
         Ok(text) => Ok(unify_line_ends(text, lone_cr)),
         Err(error) => {
             let at = error.valid_up_to();
-            let message = if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
-                "the file is UTF-16; save it as UTF-8".to_owned()
-            } else {
-                format!("byte 0x{:02X} is not valid UTF-8", bytes[at])
-            };
+            let message = wide_encoding(bytes)
+                .map_or_else(|| format!("byte 0x{:02X} is not valid UTF-8", bytes[at]), str::to_owned);
             Err(SyntaxError::at(&String::from_utf8_lossy(bytes), at, message))
         }
+    }
+}
+
+/// What to say of a text that could not be read, if it starts as UTF-16 or UTF-32 does.
+pub fn wide_encoding(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("the file is UTF-32; save it as UTF-8"),
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=0x7F, 0, _, 0, ..] | [0, 1..=0x7F, 0, _, ..] => {
+            Some("the file is UTF-16; save it as UTF-8")
+        }
+        _ => None,
     }
 }
 

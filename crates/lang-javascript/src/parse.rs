@@ -108,8 +108,14 @@ fn explain(
 ) -> SyntaxError {
     let message = if is_flow {
         "the file has Flow syntax, which is not supported".to_owned()
-    } else if parse(arena, text, SourceType::tsx()).is_err() || dialect.is_typescript_definition() {
+    } else if dialect.is_typescript_definition() {
         message.into_owned()
+    } else if parse(arena, text, SourceType::tsx()).is_err() {
+        let starts_type = |rest: &str| rest.starts_with(':') || rest.starts_with("typeof ");
+        match dialect.is_javascript() && text.get(offset..).is_some_and(starts_type) {
+            true => format!("{message} (Flow types are not supported)"),
+            false => message.into_owned(),
+        }
     } else if dialect.is_javascript() && parse(arena, text, SourceType::unambiguous().with_jsx(true)).is_err() {
         format!("{message} (the file has TypeScript or Flow types, which JavaScript does not allow)")
     } else if dialect.is_typescript() && parse(arena, text, SourceType::ts()).is_err() {

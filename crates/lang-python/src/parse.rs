@@ -68,10 +68,19 @@ fn python_2_syntax(text: &str, tokens: &[Token], error: &ParseError) -> Option<&
         Some((TokenKind::Raise, _, _)) if error.error == ParseErrorType::UnparenthesizedTupleExpression => {
             Some("`raise Class, value`")
         }
+        _ if rest.starts_with('(') && is_in_parameters(before) => Some("a tuple as a parameter"),
         _ if rest.starts_with('`') => Some("a value in backticks"),
         _ if is_old_octal(rest) => Some("an octal number with no `0o`"),
         _ => None,
     }
+}
+
+/// Whether some tokens end where a parameter of a `def` may start.
+fn is_in_parameters(before: &[Token]) -> bool {
+    let mut kinds = before.iter().rev().map(Token::kind);
+    let is_plain = |kind: &TokenKind| matches!(kind, TokenKind::Name | TokenKind::Comma | TokenKind::Lpar);
+    before.last().is_some_and(|last| last.kind() != TokenKind::Name)
+        && kinds.find(|kind| !is_plain(kind)) == Some(TokenKind::Def)
 }
 
 /// Frees a syntax tree. The parser builds `a + b + …` and `a.b().c()…` by a loop, as deep as they are

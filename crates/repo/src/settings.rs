@@ -84,6 +84,9 @@ pub struct Settings {
 
 impl Settings {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Settings> {
+        if let Some(message) = canontra_ir::source::wide_encoding(bytes) {
+            return Err(Error::Settings(message.to_owned()));
+        }
         let Written { exclude, data, tests, always, inert, variables, depends, runners } = toml::from_slice(bytes)
             .map_err(|error| {
                 let line = error.span().map(|span| bytes[..span.start].find_iter("\n").count() + 1);

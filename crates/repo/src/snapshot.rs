@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use canontra_engine::{Dialect, Digest, Fingerprints, SyntaxError};
-use canontra_graph::{FileId, Graph, GraphTiers, Links, Source, Sources};
+use canontra_graph::{FileId, Graph, GraphTiers, Links, Source, Sources, manifest_fault};
 use serde::{Deserialize, Serialize};
 
 use crate::listing::Entry;
@@ -129,9 +129,14 @@ impl File {
 }
 
 impl Snapshot {
-    /// The problems of its files.
+    /// The problems of its files, and of its manifests.
     pub fn problems(&self) -> Vec<Problem> {
-        self.files.iter().filter_map(File::problem).collect()
+        let of_manifest = |file: &File| {
+            let read = || file.entry.bytes(&self.root).ok().flatten().filter(|_| !self.settings.is_data(file.path()));
+            let SyntaxError { message, line, column, .. } = manifest_fault(str::from_utf8(file.path()).ok()?, read)?;
+            Some(Problem { path: file.path().to_vec(), place: Some((line, column)), message })
+        };
+        self.files.iter().filter_map(|file| file.problem().or_else(|| of_manifest(file))).collect()
     }
 
     /// The file at a path.

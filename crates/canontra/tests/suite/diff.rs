@@ -312,3 +312,20 @@ fn long_reports_keep_to_the_limits_of_their_readers() {
     );
     assert!(folder.run(&["diff", "a.py", "b.py", "--format", "markdown"]).out.len() < 65_536);
 }
+
+#[test]
+fn paths_narrow_the_report_as_they_do_in_git() {
+    let folder = Folder::committed([("a/x.py", "x = 1\n"), ("a/gone.py", "y = 1\n"), ("ab/x.py", "x = 1\n")]);
+    folder.write("a/x.py", "x = 1  # one\n");
+    folder.write("ab/x.py", "x = 2\n");
+    folder.remove("a/gone.py");
+    let reported = |arguments: &[&str]| {
+        let report = folder.run(&[&["diff", "--json"], arguments].concat()).json();
+        report["files"].as_array().unwrap().iter().map(|file| file["path"].to_string()).collect::<String>()
+    };
+    assert_eq!(reported(&["a"]), r#""a/gone.py""a/x.py""#);
+    assert_eq!(reported(&["HEAD", "./ab/x.py"]), r#""ab/x.py""#);
+    assert_eq!(reported(&["HEAD", "--", "ab/../a/gone.py", "ab/"]), r#""a/gone.py""ab/x.py""#);
+    assert_eq!(folder.run(&["diff", "a/x.py"]).code, 0, "the level is that of the files reported");
+    folder.run(&["diff", "--", "b"]).assert_fails(2, "b is no file or folder");
+}

@@ -52,7 +52,7 @@ fn tiers_after(verdict: &str, words: &[&str]) -> Vec<String> {
 }
 
 /// The line, info string and text of each fenced block.
-fn blocks(page: &str) -> Vec<(usize, &str, String)> {
+pub fn blocks(page: &str) -> Vec<(usize, &str, String)> {
     let mut found = Vec::new();
     let mut lines = page.lines().enumerate();
     while let Some((number, opening)) = lines.find(|(_, line)| line.starts_with("```")) {

@@ -1,5 +1,6 @@
 //! Tests of the library and the command, as one program so that they link once.
 
+mod adoption;
 mod cache;
 mod compat;
 mod diff;
@@ -7,6 +8,7 @@ mod examples;
 mod files;
 mod flow;
 mod folders;
+mod fuzzed;
 mod git;
 mod graphs;
 mod impact;
@@ -18,6 +20,8 @@ mod resolution;
 #[cfg(unix)]
 mod runs;
 mod safety;
+mod saved;
+mod sockets;
 mod support;
 mod theorems;
 mod trees;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::Folder;
 
-fn root() -> PathBuf {
+pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
@@ -13,9 +13,24 @@ fn add_help(folder: &Folder, command: &[&str], page: &mut String) {
     let lines: Vec<&str> = help.lines().map(str::trim_end).collect();
     let title = [&["canontra"], command].concat().join(" ");
     page.push_str(&format!("\n## {title}\n\n```text\n{}\n```\n", lines.join("\n")));
-    let listed = lines.iter().skip_while(|&&line| line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    for name in listed.filter_map(|line| line.split_whitespace().next()).filter(|&name| name != "help") {
+    for name in subcommands(&help) {
         add_help(folder, &[command, &[name]].concat(), page);
+    }
+}
+
+/// The commands that a help text lists.
+pub fn subcommands(help: &str) -> impl Iterator<Item = &str> {
+    let listed = help.lines().skip_while(|&line| line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    listed.filter_map(|line| line.split_whitespace().next()).filter(|&name| name != "help")
+}
+
+#[test]
+fn each_command_has_examples_in_its_help_and_a_section_in_the_man_page() {
+    let folder = Folder::with([("empty", "")]);
+    let page = folder.run(&["man"]).out;
+    for name in subcommands(&folder.run(&["--help"]).out) {
+        assert!(folder.run(&[name, "--help"]).out.contains("Examples:\n  "), "{name}");
+        assert!(page.contains(&format!(".SH \"CANONTRA {}\"", name.to_uppercase())), "{name}");
     }
 }
 
@@ -36,8 +51,10 @@ fn the_page_of_commands_is_their_help() {
 
 #[test]
 fn links_lead_to_pages_and_headings() {
-    let (mut pending, mut broken) =
-        (["README.md", "ARCHITECTURE.md", "docs"].map(|name| root().join(name)).to_vec(), Vec::new());
+    let (mut pending, mut broken) = (
+        ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "docs"].map(|name| root().join(name)).to_vec(),
+        Vec::new(),
+    );
     while let Some(page) = pending.pop() {
         let Ok(text) = std::fs::read_to_string(&page) else {
             pending.extend(page.read_dir().unwrap().map(|entry| entry.unwrap().path()));

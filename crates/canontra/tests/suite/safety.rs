@@ -168,8 +168,8 @@ fn with_no_home_the_answer_is_the_same() {
     folder.write("../file", "");
     let wanted = folder.root(&["--no-cache"]);
     let mut command = folder.command(&["repo", "--hash"]);
-    // With no HOME, the system's own record of it would be used, so the key's place is made unusable.
-    command.env_remove("HOME").env("CANONTRA_HOME", folder.path().join("../file/canontra"));
+    assert_eq!(Run::of(command.env_remove("HOME").env_remove("CANONTRA_HOME")).digest(), wanted);
+    command.env("CANONTRA_HOME", folder.path().join("../file/canontra"));
     assert_eq!(Run::of(&mut command).digest(), wanted);
     assert!(!folder.path().join(".canontra").exists());
 }

@@ -140,3 +140,11 @@ fn odd_names_count_and_cannot_steer_a_terminal() {
     let text = folder.run(&["repo"]).out;
     assert!(text.contains(r"a\xff.py") && text.contains(r"\u{1b}[2J") && text.contains(r"new\nline"), "{text}");
 }
+
+#[test]
+fn only_repo_names_every_one_of_many_unparsed_files() {
+    let folder = Folder::with((0..20).map(|index| (format!("bad{index}.py"), "(")));
+    assert_eq!(folder.run(&["repo"]).err.lines().count(), 20);
+    let warnings = folder.run(&["key", "."]).err;
+    assert!(warnings.lines().count() == 6 && warnings.contains("15 more files"), "{warnings}");
+}

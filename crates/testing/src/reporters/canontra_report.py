@@ -15,9 +15,7 @@ import pytest
 def pytest_configure(config: pytest.Config) -> None:
     # The tests get the environment as it was, so xdist's workers and a pytest that a test starts do not report.
     for name in ("PYTEST_PLUGINS", "PYTHONPATH"):
-        _, _, own = os.environ.pop(name, "").partition(
-            "," if name == "PYTEST_PLUGINS" else os.pathsep
-        )
+        _, _, own = os.environ.pop(name, "").partition("," if name == "PYTEST_PLUGINS" else os.pathsep)
         if own:
             os.environ[name] = own
     config.pluginmanager.register(Reporter(config.rootpath))
@@ -56,20 +54,12 @@ class Reporter:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         for node in self.unfinished:
             self.count(node, "unfinished")
-        files = [
-            {"path": str(self.root / name), **counts}
-            for name, counts in self.outcomes.items()
-        ]
-        is_narrowed = any(
-            session.config.getoption(name, False)
-            for name in ("lf", "stepwise", "testmon")
-        )
+        files = [{"path": str(self.root / name), **counts} for name, counts in self.outcomes.items()]
+        is_narrowed = any(session.config.getoption(name, False) for name in ("lf", "stepwise", "testmon"))
         report = {
             "files": files,
             "interpreter": sys.prefix,
             "is_whole": self.is_whole,
             "is_narrowed": is_narrowed,
         }
-        Path(__file__).with_name("report.json").write_text(
-            json.dumps(report), encoding="utf-8"
-        )
+        Path(__file__).with_name("report.json").write_text(json.dumps(report), encoding="utf-8")

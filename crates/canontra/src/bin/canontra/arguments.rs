@@ -1,4 +1,4 @@
-//! The command line. Help and completions come from these definitions.
+//! The command line. Help, completions and the man page come from these definitions.
 
 use std::path::PathBuf;
 
@@ -13,8 +13,9 @@ use crate::input::known_languages;
 #[derive(Debug, Parser)]
 #[command(
     version,
-    after_help = "Exit codes: 0 same or done, 1 changed, 2 bad command line, 3 syntax error, \
-                                 4 I/O error or limit."
+    after_help = "Examples:\n  canontra diff --base origin/main\n  canontra impact\n  canontra test\n\n\
+                  Exit codes: 0 same or done, 1 changed, 2 bad command line, 3 syntax error, \
+                  4 I/O error or limit."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -36,7 +37,8 @@ pub enum Command {
     Repo(Repo),
     /// Say what a change means: which symbols it touches, and whether it breaks the API
     #[command(after_help = "Examples:\n  canontra diff\n  canontra diff --base origin/main --fail-on breaking\n  \
-                            canontra diff v1.2.0 v1.3.0 --format markdown\n  canontra diff old/cart.py cart.py")]
+                            canontra diff v1.2.0 v1.3.0 --format markdown\n  canontra diff HEAD~3 -- src/\n  \
+                            canontra diff old/cart.py cart.py")]
     Diff(crate::diff::Arguments),
     /// List the tests that a change can reach, with the commands that run them
     #[command(after_help = "Examples:\n  canontra impact\n  canontra impact --base origin/main --shard 1/4 --json\n  \
@@ -66,12 +68,18 @@ pub enum Command {
     #[command(after_help = "Examples:\n  canontra watch\n  canontra watch --json services/api")]
     Watch(Watch),
     /// Inspect or tidy a tree's cache
+    #[command(after_help = "Examples:\n  canontra cache info\n  canontra cache clean services/api")]
     Cache(Cache),
     /// Print a completion script for a shell
+    #[command(after_help = "Examples:\n  source <(canontra completions bash)\n  \
+                            canontra completions fish > ~/.config/fish/completions/canontra.fish")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Print the man page
+    #[command(after_help = "Examples:\n  canontra man | man -l -\n  canontra man > ~/.local/share/man/man1/canontra.1")]
+    Man,
 }
 
 #[derive(Debug, Args)]

@@ -8,23 +8,26 @@ mod text;
 mod wording;
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use canontra::Dialect;
-use canontra_change::{Level, Report, Scope, diff};
-use canontra_repo::{Pair, Progress, Repo, Version};
+use canontra_change::{FileDiff, Level, Report, Scope, diff};
+use canontra_repo::{Pair, Progress, Repo, Version, composed};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::printable_path;
 use crate::tree;
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 pub struct Arguments {
     /// A file, a folder, a revision, or a range such as `main..topic` or `main...topic` [default: HEAD]
-    old: Option<std::path::PathBuf>,
+    old: Option<PathBuf>,
     /// Another of the same kind [default: the work tree]
-    new: Option<std::path::PathBuf>,
+    new: Option<PathBuf>,
+    /// Report only on these files and folders
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Compare from the merge base with this revision
     #[arg(long, value_name = "REV", conflicts_with = "new")]
     base: Option<String>,
@@ -67,10 +70,15 @@ fn level_parser() -> impl TypedValueParser<Value = Level> {
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<Outcome, Failure> {
+    let is_file = |path: &Path| path.exists() && !path.is_dir();
+    let is_revision = |name: &Path| {
+        Repo::open(Path::new(".")).and_then(|repo| repo.has_revision(&name.to_string_lossy())).unwrap_or(false)
+    };
     let report = tree::with_progress(|progress| match (&arguments.old, &arguments.new) {
+        _ if !arguments.paths.is_empty() => revisions(arguments.clone(), progress),
         (Some(old), Some(new)) if old.is_dir() && new.is_dir() => folders(old, new, progress),
-        (Some(old), Some(new)) if [old, new].iter().any(|path| path.exists() && !path.is_dir()) => files(old, new),
-        _ => revisions(arguments, progress),
+        (Some(old), Some(new)) if is_file(old) || (is_file(new) && !is_revision(old)) => files(old, new),
+        _ => revisions(arguments.clone(), progress),
     })?;
     match if arguments.json { Format::Json } else { arguments.format } {
         Format::Text => text::write(&report, arguments.verbose, out),
@@ -105,19 +113,45 @@ fn files(old: &Path, new: &Path) -> Result<Report, Failure> {
     Ok(report)
 }
 
-/// As with `git diff`, the whole repository is compared, from whichever of its folders.
-fn revisions(arguments: &Arguments, progress: Progress) -> Result<Report, Failure> {
+/// As with `git diff`, the whole repository is compared, from whichever of its folders, and a path that is no
+/// revision needs no `--` before it.
+fn revisions(mut arguments: Arguments, progress: Progress) -> Result<Report, Failure> {
     let mut repo = tree::open_enclosing(!arguments.no_cache)?;
-    let (old, new) = versions(arguments, &repo)?;
+    let last = if arguments.new.is_some() { &mut arguments.new } else { &mut arguments.old };
+    let is_path = |name: &mut PathBuf| name.exists() && !repo.has_revision(&name.to_string_lossy()).unwrap_or(true);
+    arguments.paths.extend(last.take_if(is_path));
+    let (old, new) = versions(&arguments, &repo)?;
     let mut pair = match Pair::of_versions(&repo, &old, &new, progress) {
         Err(canontra_repo::Error::UnknownRevision(_)) if arguments.old.is_none() && arguments.base.is_none() => {
             Pair::of_versions(&repo, &Version::Empty, &new, progress)
         }
         pair => pair,
     }?;
-    let report = diff(&mut pair, Scope::Trees(Some(&repo)), progress)?;
+    let mut report = diff(&mut pair, Scope::Trees(Some(&repo)), progress)?;
     repo.save();
+    keep_within(&arguments.paths, &repo, &mut report)?;
     Ok(report)
+}
+
+/// Drops the files that are in none of the paths. A path that names nothing is an error, so that a slip
+/// cannot pass for "no file differs".
+fn keep_within(paths: &[PathBuf], repo: &Repo, report: &mut Report) -> Result<(), Failure> {
+    let is_in = |file: &FileDiff, path: &str| {
+        let mut names = file.old_path.iter().chain([&file.path]);
+        path.is_empty() || names.any(|name| tree::is_within(name.as_bytes(), path.as_bytes()))
+    };
+    let here = Path::new(".").canonicalize().map_err(Failure::reading(Path::new(".")))?;
+    let name = |path: &PathBuf| {
+        // A file that was removed is no longer on the disk, so its folder cannot be looked up.
+        let location = path.canonicalize().unwrap_or_else(|_| here.join(path));
+        let found = location.starts_with(repo.root()).then(|| repo.path_of(&location).unwrap_or_default());
+        let name = found.and_then(|found| canontra_graph::join("", &String::from_utf8_lossy(&composed(&found))));
+        name.filter(|name| path.exists() || report.files.iter().any(|file| is_in(file, name)))
+            .ok_or_else(|| Failure::Usage(format!("{} is no file or folder of this repository", printable_path(path))))
+    };
+    let names = paths.iter().map(name).collect::<Result<Vec<_>, _>>()?;
+    report.files.retain(|file| names.is_empty() || names.iter().any(|name| is_in(file, name)));
+    Ok(())
 }
 
 fn versions(Arguments { old, new, base, staged, .. }: &Arguments, repo: &Repo) -> Result<(Version, Version), Failure> {

@@ -14,6 +14,9 @@ use crate::tree;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
+    /// The same as --base
+    #[arg(value_name = "REV", conflicts_with_all = ["base", "replay"])]
+    revision: Option<String>,
     /// Compare the work tree with where it left this revision [default: HEAD]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
@@ -57,7 +60,8 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<Outcome, Failu
     if let Some(count) = arguments.replay {
         return replay::run(&mut repo, count, arguments.json, out);
     }
-    let (impact, fallback) = since(&mut repo, arguments.base.as_deref().unwrap_or("HEAD"))?;
+    let (impact, fallback) =
+        since(&mut repo, arguments.base.as_deref().or(arguments.revision.as_deref()).unwrap_or("HEAD"))?;
     let Impact { mut tests, mut checks, total, vanished } = impact;
     if let Some((index, count)) = arguments.shard {
         // Tests that one argument runs together stay together.

@@ -11,6 +11,7 @@ mod impact;
 mod input;
 mod key;
 mod lookup;
+mod man;
 mod memory;
 mod output;
 mod receipts;
@@ -55,6 +56,7 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::Receipts(action) => receipts::run(&action, &mut out),
         Command::Watch(arguments) => watch::run(&arguments, &mut out),
         Command::Cache(arguments) => cache::run(&arguments, &mut out),
+        Command::Man => man::run(&mut out),
         Command::Completions { shell } => {
             // The generator panics when a write fails, so it is given memory to write to.
             let mut script = Vec::new();

@@ -23,7 +23,9 @@ pub fn run(arguments: &Repo, out: &mut impl Write) -> Result<Outcome, Failure> {
         return Ok(Outcome::Done);
     }
 
-    let snapshot = tree::read(&mut repo, &version, None)?;
+    let snapshot = tree::with_progress(|progress| repo.read(repo.list(&version, None)?, progress))?;
+    repo.save();
+    tree::report_all(&snapshot.problems());
     let (tiers, is_data) = snapshot.with_graph(|graph| (snapshot.tiers_of(graph), snapshot.data_files(graph)));
     let files =
         snapshot.files.iter().zip(is_data).map(|(file, is_data)| (file, is_data && file.fingerprints().is_some()));

@@ -89,7 +89,17 @@ pub fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
     result
 }
 
+/// Names the first few files that could not be parsed. A parser's own fixtures may be hundreds.
 pub fn report(problems: &[Problem]) {
+    const MOST_NAMED: usize = 5;
+    if problems.len() <= MOST_NAMED + 1 {
+        return report_all(problems);
+    }
+    report_all(&problems[..MOST_NAMED]);
+    warn(format_args!("{} more files count by their bytes; `canontra repo` names them", problems.len() - MOST_NAMED));
+}
+
+pub fn report_all(problems: &[Problem]) {
     for Problem { path, place, message } in problems {
         let place = place.map(|(line, column)| format!(":{line}:{column}")).unwrap_or_default();
         warn(format_args!("{}{place}: {message}", printable_bytes(path)));

@@ -174,6 +174,5 @@ fn add_leaves(value: &Value, star: &str, targets: &mut Vec<String>) {
 
 /// Reads JSON that may have comments and trailing commas. What does not parse says nothing.
 pub(super) fn read_json(sources: &Sources, file: FileId) -> Value {
-    let mut text = sources.text(file).unwrap_or_default();
-    json_strip_comments::strip(&mut text).ok().and_then(|()| serde_json::from_str(&text).ok()).unwrap_or_default()
+    sources.text(file).and_then(|text| crate::manifests::parse_json(text).ok()).unwrap_or_default()
 }

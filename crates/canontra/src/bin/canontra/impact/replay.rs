@@ -1,6 +1,6 @@
 //! `canontra impact --replay`: what recent commits would have skipped.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use canontra_repo::{Repo, Version};
@@ -15,7 +15,7 @@ struct Replay {
     /// Test files, summed over the commits.
     selected: usize,
     total: usize,
-    /// By file: how many full runs it was the nearest cause of.
+    /// By file: in how many full runs it was the nearest change to the most tests.
     full_runs: BTreeMap<String, usize>,
 }
 
@@ -35,8 +35,11 @@ pub fn run(repo: &mut Repo, count: usize, json: bool, out: &mut impl Write) -> R
         if selected == total {
             let others =
                 impact.tests.iter().filter_map(|it| it.via.last().filter(|last| !last.starts_with(&it.test.path)));
-            let causes: BTreeSet<&str> = others.map(|last| last.split(':').next().unwrap_or(last)).collect();
-            causes.into_iter().for_each(|cause| *replay.full_runs.entry(cause.to_owned()).or_default() += 1);
+            let mut causes: BTreeMap<&str, usize> = BTreeMap::new();
+            others.for_each(|last| *causes.entry(last.split(':').next().unwrap_or(last)).or_default() += 1);
+            if let Some((cause, _)) = causes.into_iter().max_by_key(|&(_, tests)| tests) {
+                *replay.full_runs.entry(cause.to_owned()).or_default() += 1;
+            }
         }
         (replay.selected, replay.total) = (replay.selected + selected, replay.total + total);
         replay.commits.push(Commit { id, subject, selected, total });
