@@ -17,6 +17,7 @@ impl Dialect {
             canontra_lang_javascript::DIALECTS,
             canontra_lang_go::DIALECTS,
             canontra_lang_rust::DIALECTS,
+            canontra_lang_lli::DIALECTS,
         ];
         front_ends.into_iter().flatten().map(Dialect)
     }
@@ -49,7 +50,7 @@ impl Dialect {
         self.0.name
     }
 
-    /// The language's name: `python`, `javascript`, `typescript`, `go` or `rust`.
+    /// The language's name: `python`, `javascript`, `typescript`, `go`, `rust` or `lli`.
     pub fn language(self) -> &'static str {
         self.0.language.name
     }

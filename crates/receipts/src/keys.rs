@@ -20,7 +20,8 @@ pub const TRUST_VARIABLE: &str = "CANONTRA_TRUSTED_KEYS";
 const KEY_FILE: &str = "signing.key";
 const TRUST_FILE: &str = "trusted-keys";
 
-pub(crate) type Signature = [u8; 64];
+/// An Ed25519 signature.
+pub type Signature = [u8; 64];
 
 /// A user's keys, and the keys that they trust.
 #[derive(Debug)]
@@ -139,7 +140,8 @@ impl SecretKey {
         keyed_hash(self.0.as_bytes(), value)
     }
 
-    pub(crate) fn sign(&self, message: &[u8]) -> Signature {
+    /// Signs a message. Each kind of message must start in its own way, so that none can pass for another.
+    pub fn sign(&self, message: &[u8]) -> Signature {
         self.0.sign(message).to_bytes()
     }
 }
@@ -151,8 +153,18 @@ pub struct PublicKey(pub(crate) [u8; 32]);
 impl PublicKey {
     /// Reads 64 hex digits, if they are a key.
     pub fn parse(digits: &str) -> Option<PublicKey> {
-        let key = VerifyingKey::from_bytes(&<[u8; 32]>::from_hex(digits).ok()?).ok()?;
+        PublicKey::from_bytes(<[u8; 32]>::from_hex(digits).ok()?)
+    }
+
+    /// The key that some bytes are, if they are one.
+    pub fn from_bytes(bytes: [u8; 32]) -> Option<PublicKey> {
+        let key = VerifyingKey::from_bytes(&bytes).ok()?;
         (!key.is_weak()).then(|| PublicKey(key.to_bytes()))
+    }
+
+    /// Its bytes.
+    pub fn to_bytes(self) -> [u8; 32] {
+        self.0
     }
 
     /// A hash that differs from signer to signer, and that anyone can compute.
@@ -160,8 +172,17 @@ impl PublicKey {
         keyed_hash(&self.0, value)
     }
 
-    pub(crate) fn has_signed(&self, message: &[u8], signature: &Signature) -> bool {
+    /// Whether a signature is this key's, on a message.
+    pub fn has_signed(&self, message: &[u8], signature: &Signature) -> bool {
         VerifyingKey::from_bytes(&self.0).and_then(|key| key.verify_strict(message, &signature.into())).is_ok()
+    }
+}
+
+impl std::str::FromStr for PublicKey {
+    type Err = &'static str;
+
+    fn from_str(digits: &str) -> std::result::Result<PublicKey, &'static str> {
+        PublicKey::parse(digits).ok_or("expected an Ed25519 public key, as 64 hex digits")
     }
 }
 

@@ -28,6 +28,6 @@ mod log;
 
 pub use batch::{Batch, Key, Receipt, Verdict};
 pub use error::{Error, Fault, Result};
-pub use keys::{Keys, PublicKey, SIGNING_KEY_VARIABLE, SecretKey, TRUST_VARIABLE};
+pub use keys::{Keys, PublicKey, SIGNING_KEY_VARIABLE, SecretKey, Signature, TRUST_VARIABLE};
 pub use ledger::{Ledger, Standing};
 pub use log::{Imported, Log, SEGMENT_BYTES};

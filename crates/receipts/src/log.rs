@@ -45,6 +45,11 @@ impl<'k> Log<'k> {
         Log { folder, keys }
     }
 
+    /// The log in the user's own folder.
+    pub fn of_user(folder: &Path, keys: &'k Keys) -> Log<'k> {
+        Log::at(folder.join("receipts"), keys)
+    }
+
     /// Its folder.
     pub fn folder(&self) -> &Path {
         &self.folder

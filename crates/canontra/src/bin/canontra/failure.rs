@@ -1,13 +1,13 @@
 //! How a run ends: its exit code, and what it says when it fails.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use canontra::SyntaxError;
 use canontra_receipts::Error as ReceiptError;
 use canontra_repo::Error;
 
-use crate::output::{BAD, printable, printable_path};
+use crate::output::{complain, printable_path};
 
 /// The exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,33 +49,21 @@ impl Failure {
         let (outcome, place) = match self {
             // The reader has all that it wants.
             Failure::Write(error) if error.kind() == io::ErrorKind::BrokenPipe => return Outcome::Done,
-            Failure::Receipts(ReceiptError::Refused { .. }) => (Outcome::Changed, String::new()),
+            Failure::Receipts(ReceiptError::Refused { .. }) => (Outcome::Changed, None),
             Failure::Usage(_)
             | Failure::Receipts(ReceiptError::BadKey(_))
             | Failure::Tree(Error::Settings(_) | Error::UnknownRevision(_) | Error::NoMergeBase(..)) => {
-                (Outcome::BadUsage, String::new())
+                (Outcome::BadUsage, None)
             }
-            Failure::Syntax(_, error) => (Outcome::BadSyntax, excerpt(error)),
+            Failure::Syntax(_, error) => (Outcome::BadSyntax, Some(error)),
             Failure::Read(..)
             | Failure::Tree(_)
             | Failure::Receipts(_)
             | Failure::Limit(_)
             | Failure::Bug
-            | Failure::Write(_) => (Outcome::Failed, String::new()),
+            | Failure::Write(_) => (Outcome::Failed, None),
         };
-        let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {}{place}", printable(&self.to_string()));
+        complain(self, place);
         outcome
     }
-}
-
-/// The faulty line, with a caret under the place. Of a long line, only the part round the place is shown.
-fn excerpt(SyntaxError { line, column, source_line, .. }: &SyntaxError) -> String {
-    const REACH: usize = 60;
-    let at = *column as usize - 1;
-    let shown = |skip: usize, take: usize| {
-        printable(&source_line.chars().skip(skip).take(take).collect::<String>().replace('\t', "    ")).into_owned()
-    };
-    let (before, after) = (shown(at.saturating_sub(REACH), at.min(REACH)), shown(at, REACH));
-    let (gutter, indent) = (line.to_string().len(), before.chars().count());
-    format!("\n {line} | {before}{after}\n {:gutter$} | {:indent$}{BAD}^{BAD:#}", "", "")
 }

@@ -41,7 +41,6 @@ pub enum Action {
     /// Trust a public key, or with none, list the trusted keys
     Trust {
         /// The public key, as 64 hex digits
-        #[arg(value_parser = public_key)]
         key: Option<PublicKey>,
         /// Stop trusting it
         #[arg(long, requires = "key")]
@@ -82,13 +81,13 @@ pub struct User {
 
 impl User {
     pub fn load() -> Result<User, Failure> {
-        let homeless = || Failure::Usage("there is no home folder; set CANONTRA_HOME to an absolute path".to_owned());
+        let homeless = || Failure::Usage(canontra_home::HOMELESS.to_owned());
         let folder = canontra_home::user_folder().ok_or_else(homeless)?;
         Ok(User { keys: Keys::of_user(&folder)?, folder })
     }
 
     pub fn log(&self) -> Log<'_> {
-        Log::at(self.folder.join("receipts"), &self.keys)
+        Log::of_user(&self.folder, &self.keys)
     }
 }
 
@@ -173,8 +172,4 @@ fn list_trusted(keys: &Keys, out: &mut impl Write) -> Result<(), Failure> {
     let signer = keys.signer().public();
     writeln!(out, "{signer}  # yours")?;
     Ok(keys.trusted().iter().filter(|&&key| key != signer).try_for_each(|key| writeln!(out, "{key}"))?)
-}
-
-fn public_key(digits: &str) -> Result<PublicKey, &'static str> {
-    PublicKey::parse(digits).ok_or("expected an Ed25519 public key, as 64 hex digits")
 }

@@ -1,0 +1,67 @@
+//! The `llic` command.
+
+mod arguments;
+mod images;
+mod run;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use canontra_terminal::{complain, printable_path};
+use clap::Parser;
+use lli_compiler::Fault;
+use lli_machine::{Cause, Trap};
+use llic::{Error, Result, llama};
+
+use arguments::{Arguments, Command, Import};
+
+fn main() -> ExitCode {
+    let Err(error) = dispatch(Arguments::parse(), &mut io::BufWriter::new(io::stdout())) else {
+        return ExitCode::SUCCESS;
+    };
+    let code = match &error {
+        // The reader has all that it wants.
+        Error::System(error) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+        Error::Source { fault: Fault::Syntax, .. } | Error::Format(..) => 3,
+        Error::Usage(_) | Error::Receipts(canontra_receipts::Error::BadKey(_)) => 2,
+        Error::Trap(Trap { cause: Cause::Steps(_) | Cause::LogFull, .. }) => 4,
+        Error::File(..) | Error::System(_) | Error::Receipts(_) => 4,
+        Error::Source { .. } | Error::Refused(_) | Error::Unverified(_) | Error::Trap(_) => 1,
+    };
+    complain(&error, if let Error::Source { place, .. } = &error { Some(place) } else { None });
+    ExitCode::from(code)
+}
+
+fn dispatch(Arguments { command, threads }: Arguments, out: &mut (impl Write + Send)) -> Result<()> {
+    if let Some(threads) = threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global().map_err(io::Error::other)?;
+    }
+    match command {
+        Command::Check { file } => images::check(&file, out),
+        Command::Build(arguments) => images::build(&arguments, out),
+        Command::Verify(arguments) => images::verify(&arguments, out),
+        Command::Disasm { image } => images::disasm(&image, out),
+        Command::Run(arguments) => run::run(&arguments, out),
+        Command::Import(arguments) => import(&arguments, out),
+        Command::Bootstrap { file, tables } => images::bootstrap(file.as_deref(), tables.as_deref(), out),
+    }?;
+    Ok(out.flush()?)
+}
+
+fn import(&Import { ref folder, ref output, context, greedy }: &Import, out: &mut impl Write) -> Result<()> {
+    let text = llama::import(folder, llama::Options { context, greedy })?;
+    std::fs::write(output, &text).map_err(Error::at(output))?;
+    let (output, folder) = (printable_path(output), printable_path(folder));
+    Ok(writeln!(out, "{output}: {} lines; build it with --weights {folder}", text.lines().count())?)
+}
+
+/// Refuses to write over a file that the command reads.
+fn keep_inputs<'p>(output: &Path, inputs: impl IntoIterator<Item = &'p Path>) -> Result<()> {
+    let is_output =
+        |input: &Path| output.canonicalize().is_ok_and(|it| input.canonicalize().is_ok_and(|input| input == it));
+    match inputs.into_iter().any(is_output) {
+        true => Err(Error::Usage(format!("{} is also an input, and would be lost", output.display()))),
+        false => Ok(()),
+    }
+}

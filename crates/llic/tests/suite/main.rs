@@ -1,0 +1,12 @@
+//! The tests of LLI, in one program.
+
+mod bootstrap;
+mod command;
+mod errors;
+mod forgery;
+mod interpreter;
+mod llama;
+mod machine;
+mod properties;
+mod random;
+mod support;
