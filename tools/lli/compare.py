@@ -65,10 +65,14 @@ def agree(llic: str, folder: Path, work: Path) -> bool:
         for count in (1, len(tokens)):
             text = call(llic, "run", image, "--prompt", prompt, "--tokens", count, "-o", output).stdout
             ours = json.loads(output.read_text())
-            error = max(error, (torch.tensor(ours["outputs"]["logits"]) - theirs.logits[count - 1][0]).abs().max().item())
+            error = max(
+                error, (torch.tensor(ours["outputs"]["logits"]) - theirs.logits[count - 1][0]).abs().max().item()
+            )
         same = ours["log"] == tokens and text == tokenizer.decode(tokens, skip_special_tokens=True) + "\n"
         holds &= same and error < TOLERANCE
-        print(f"{length:4} tokens in, {len(tokens)} out, {'the same' if same else 'DIFFERENT'}; logits within {error:.1e}")
+        print(
+            f"{length:4} tokens in, {len(tokens)} out, {'the same' if same else 'DIFFERENT'}; logits within {error:.1e}"
+        )
     return holds
 
 
@@ -121,12 +125,16 @@ def race(llic: str, folder: Path, work: Path, bench: str, threads: int) -> bool:
         said = call(llic, "run", image, "--input", inputs, "--threads", threads, "--time").stderr
         rates["llic"].append(float(re.findall(r"at ([\d.]+) a second", said)[0]))
         for kind in ("F16", "BF16"):
-            said = call(bench, "-m", work / kind, "-t", threads, "-p", 0, "-n", RACE_TOKENS, "-r", 1, "-o", "json").stdout
+            said = call(
+                bench, "-m", work / kind, "-t", threads, "-p", 0, "-n", RACE_TOKENS, "-r", 1, "-o", "json"
+            ).stdout
             rates[kind].append(json.loads(said)[0]["avg_ts"])
     ours, half, brain = (statistics.median(each) for each in rates.values())
     most = bandwidth(threads)
     print(f"tokens a second on {threads} threads: llic {ours:.1f}, llama.cpp {half:.1f} in f16 and {brain:.1f} in bf16")
-    print(f"{ours / max(half, brain):.2f} times the faster; weights at {ours * read / 1e9:.1f} of {most / 1e9:.1f} GB/s")
+    print(
+        f"{ours / max(half, brain):.2f} times the faster; weights at {ours * read / 1e9:.1f} of {most / 1e9:.1f} GB/s"
+    )
     return ours >= max(half, brain)
 
 

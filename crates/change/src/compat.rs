@@ -7,6 +7,7 @@
 
 mod go;
 mod javascript;
+mod lli;
 mod python;
 mod rust;
 mod side;
@@ -35,7 +36,7 @@ type Rules = fn(&mut Check, &[Definition], &[Definition]);
 
 /// A language of each ecosystem, and its rules.
 const ECOSYSTEMS: &[(&str, Rules)] =
-    &[("go", go::compare), ("javascript", javascript::compare), ("python", python::compare)];
+    &[("go", go::compare), ("javascript", javascript::compare), ("lli", lli::compare), ("python", python::compare)];
 
 /// What the rules work with while they compare one export.
 struct Check<'c> {

@@ -5,6 +5,7 @@
 
 mod go;
 mod javascript;
+mod lli;
 pub(crate) mod python;
 mod rust;
 
@@ -59,6 +60,7 @@ pub(crate) fn of<'a>(sources: &'a Sources<'a>, only: Option<&str>) -> Vec<Part<'
         part(&["python"], |sources, files| Box::new(python::Python::new(sources, files))),
         part(&["go"], |sources, files| Box::new(go::Go::new(sources, files))),
         part(&["rust"], |sources, files| Box::new(rust::Rust::new(sources, files))),
+        part(&["lli"], |sources, files| Box::new(lli::Lli { sources, files: files.to_vec() })),
         part(&["javascript", "typescript"], |sources, files| Box::new(javascript::JavaScript::new(sources, files))),
     ];
     parts.into_iter().flatten().collect()

@@ -6,6 +6,7 @@ mod lower;
 
 use canontra_ir::source::{LoneCr, decode};
 use canontra_ir::{Builder, Dialect, Language, SyntaxError};
+pub use lli_syntax::Kind as Statement;
 
 static LLI: Language = Language { name: "lli", kinds: kinds::KINDS, decode: |source| decode(source, LoneCr::EndsLine) };
 

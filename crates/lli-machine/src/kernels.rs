@@ -18,8 +18,18 @@ const SHARED_WORK: usize = 1 << 16;
 
 /// Runs a closure, compiled for the widest vectors that this processor has.
 #[inline(always)]
-fn simd<R>(work: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(work)
+fn simd<R>(work: impl FnMut() -> R) -> R {
+    // Pulp takes closures too, but calls them through a shim that may not be inlined, and then has no SIMD.
+    struct Inlined<F>(F);
+    impl<R, F: FnMut() -> R> pulp::WithSimd for Inlined<F> {
+        type Output = R;
+
+        #[inline(always)]
+        fn with_simd<S: pulp::Simd>(mut self, _: S) -> R {
+            self.0()
+        }
+    }
+    pulp::Arch::new().dispatch(Inlined(work))
 }
 
 /// Calls `part` with each thread's share of some rows of `width` floats, and the number of its first row.

@@ -35,13 +35,15 @@ pub(crate) enum Family {
 }
 
 impl Family {
-    pub fn of(language: &str) -> Family {
-        match language {
+    /// A language that no test runner loads has none, and its files count as data.
+    pub fn of(language: &str) -> Option<Family> {
+        Some(match language {
             "python" => Family::Python,
             "go" => Family::Go,
             "rust" => Family::Rust,
-            _ => Family::JavaScript,
-        }
+            "javascript" | "typescript" => Family::JavaScript,
+            _ => return None,
+        })
     }
 
     pub fn manifests(self) -> &'static [&'static str] {

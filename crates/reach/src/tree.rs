@@ -78,7 +78,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn family(&self, file: FileId) -> Option<Family> {
-        self.sources.language(file).map(Family::of)
+        self.sources.language(file).and_then(Family::of)
     }
 
     pub fn files_of(&self, family: Family) -> impl Iterator<Item = FileId> {

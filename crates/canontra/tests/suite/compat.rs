@@ -79,3 +79,8 @@ fn python() {
 fn rust() {
     check("rust");
 }
+
+#[test]
+fn lli() {
+    check("lli");
+}

@@ -74,3 +74,8 @@ fn go() {
 fn rust() {
     check("rust");
 }
+
+#[test]
+fn lli() {
+    check("lli");
+}

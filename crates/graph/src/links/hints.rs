@@ -113,7 +113,9 @@ pub(super) fn add(dialect: Dialect, file: &mut Extraction, hasher: &mut PartHash
         "python" => &python::RULES,
         "go" => &go::RULES,
         "rust" => &rust::RULES,
-        _ => &javascript::RULES,
+        "javascript" | "typescript" => &javascript::RULES,
+        // No test runner loads the other languages.
+        _ => return,
     };
     let tree = file.tree;
     let triggers = triggered_texts(file, rules.triggers);

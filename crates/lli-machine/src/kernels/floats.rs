@@ -3,6 +3,8 @@
 use half::{bf16, f16};
 
 const LANES: usize = 16;
+/// How far ahead memory is asked for, in bytes. The processor's own prefetch stops at the end of a page.
+const AHEAD: usize = 8192;
 
 /// A type that floats are stored in.
 pub(crate) trait Stored: Copy + Sync {
@@ -41,6 +43,7 @@ pub(super) fn dot<S: Stored>(x: &[f32], y: &[S]) -> f32 {
     let mut lanes = [0.0f32; LANES];
     let ((x, x_rest), (y, y_rest)) = (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
     for (x, y) in x.iter().zip(y) {
+        prefetch_index::prefetch_index(y, AHEAD / size_of::<S>());
         for lane in 0..LANES {
             lanes[lane] = x[lane].mul_add(y[lane].widen(), lanes[lane]);
         }
@@ -63,6 +66,8 @@ pub(super) fn sum(x: &[f32]) -> f32 {
 
 #[inline(always)]
 fn fold(lanes: [f32; LANES]) -> f32 {
+    // If the compiler sees these narrow sums, it narrows the loop that feeds them to match.
+    let lanes = std::hint::black_box(lanes);
     let half: [f32; 8] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 8]);
     let quarter: [f32; 4] = std::array::from_fn(|lane| half[lane] + half[lane + 4]);
     (quarter[0] + quarter[2]) + (quarter[1] + quarter[3])

@@ -30,6 +30,8 @@ fn the_examples_give_their_answers() {
     let mixed = json!([[1.0, 2.0, 3.0, 3.0], [3.0, 0.0, 0.0, 3.0], [0.0, 3.0, 4.5, 3.0]]);
     assert_eq!(run_example("attention")["outputs"]["mixed"], mixed);
 
+    assert_eq!(run_example("layer")["log"], json!([0, 1, 1]));
+
     let digest: Vec<u8> = serde_json::from_value(run_example("digest")["outputs"]["digest"].clone()).unwrap();
     assert_eq!(hex::encode(digest), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
 }

@@ -7,6 +7,8 @@ mod forgery;
 mod interpreter;
 mod llama;
 mod machine;
+mod manual;
 mod properties;
 mod random;
+mod stored;
 mod support;

@@ -107,7 +107,11 @@ fn the_listing_gives_back_the_source() {
         let listing = llic::disasm::listing(&verified.image().program, verified.instructions());
         let lines = listing.map(|line| line.trim_start().split_once(' ').unwrap().1.trim_start().to_owned());
         let lines = lines.map(|line| if line.starts_with("routine") { "routine r()".to_owned() } else { line });
-        assert_eq!(skeleton(&lines.collect::<Vec<_>>().join("\n").replace("call ", "")), skeleton(&text));
+        let lines = lines.map(|line| match line.split_once("call ") {
+            Some((results, call)) => format!("{results}{}", call.replacen(',', "", 1)),
+            None => line,
+        });
+        assert_eq!(skeleton(&lines.collect::<Vec<_>>().join("\n")), skeleton(&text));
     }
 }
 
