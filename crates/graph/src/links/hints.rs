@@ -175,11 +175,9 @@ impl Extraction<'_> {
     /// Notes a parameter's name if its function has it already.
     fn repeated_parameter(&mut self, name: Node) {
         let tree = self.tree;
-        let is_parameter = |node| tree.role(node).name.is_some_and(|name| name.binds.is_some());
-        let is_same = |other: Node| tree.children(other).any(|it| is_parameter(it) && tree.text(it) == tree.text(name));
-        let parameter = tree.parent(name);
-        let earlier = tree.children(tree.parent(parameter)).take_while(|&other| other < parameter);
-        if is_parameter(name) && earlier.filter(|&other| tree.kind(other) == tree.kind(parameter)).any(is_same) {
+        let binding = self.bindings.of(name).filter(|_| tree.role(name).name.is_some_and(|name| name.binds.is_some()));
+        let first = binding.map(|id| self.bindings[id].declaration);
+        if first.is_some_and(|first| first != name && tree.kind(first) == tree.kind(name)) {
             self.hint(name, HintKind::Suspect, b"parameter");
         }
     }

@@ -4,6 +4,7 @@ use canontra_engine::Item;
 use canontra_identity::SymbolId;
 use canontra_ir::{Api, Flow, Link, Node, Tree};
 use canontra_lang_javascript::kinds::*;
+use foldhash::HashSet;
 
 use super::HintKind::{self, Anything, OwnModule};
 use super::{Loading, Rules, outside_bodies, outward};
@@ -56,6 +57,9 @@ const TAKE_A_MODULE: [&[u8]; 11] = [
 
 fn visit(file: &mut Extraction, node: Node) {
     let tree = file.tree;
+    if matches!(tree.kind(node), CLASS | CLASS_EXPRESSION) && classes_round(tree, node).nth(1).is_none() {
+        private_names(file, node);
+    }
     match tree.kind(node) {
         MODULE => names_on_loading(file),
         // The parser leaves these errors to the engine, which refuses the whole file.
@@ -76,9 +80,6 @@ fn visit(file: &mut Extraction, node: Node) {
         }
         BREAK | CONTINUE => file.jump(node),
         PARAMETER => tree.children(node).for_each(|name| file.repeated_parameter(name)),
-        MEMBER | HAS_PRIVATE if is_undeclared_private(tree, node) => {
-            file.hint(node, HintKind::Suspect, tree.bytes(node))
-        }
         SUPER if tree.kind(tree.parent(node)) == CALL && !is_in_derived_constructor(tree, node) => {
             file.hint(node, HintKind::Suspect, b"super")
         }
@@ -145,13 +146,23 @@ fn classes_round(tree: &Tree, node: Node) -> impl Iterator<Item = Node> {
     outward(tree, node).filter(|&outer| matches!(tree.kind(outer), CLASS | CLASS_EXPRESSION))
 }
 
-fn is_undeclared_private(tree: &Tree, node: Node) -> bool {
-    let name =
-        if tree.kind(node) == HAS_PRIVATE { Some(tree.bytes(node)) } else { tree.bytes(node).strip_prefix(b"#") };
-    name.is_some_and(|name| {
-        let mut members = classes_round(tree, node).flat_map(|class| tree.children(class));
-        !members.any(|member| tree.bytes(member).strip_prefix(b"#") == Some(name))
-    })
+/// Notes each `#name` in an outermost class that no class round it declares.
+fn private_names(file: &mut Extraction, outermost: Node) {
+    let tree = file.tree;
+    let (mut declared, mut used) = (HashSet::default(), Vec::new());
+    for node in tree.subtree(outermost) {
+        match (tree.kind(node), tree.bytes(node).strip_prefix(b"#")) {
+            (HAS_PRIVATE, _) => used.push((node, tree.bytes(node))),
+            (MEMBER, Some(name)) => used.push((node, name)),
+            (_, Some(name)) => _ = declared.insert((tree.parent(node), name)),
+            _ => {}
+        }
+    }
+    for (node, name) in used {
+        if !classes_round(tree, node).any(|class| declared.contains(&(class, name))) {
+            file.hint(node, HintKind::Suspect, name);
+        }
+    }
 }
 
 fn is_in_derived_constructor(tree: &Tree, node: Node) -> bool {

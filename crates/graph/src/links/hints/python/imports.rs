@@ -39,7 +39,7 @@ pub(super) fn plain(file: &Extraction) -> Vec<Node> {
                 .iter()
                 .filter(|it| it.scope == Scope::Symbol(FILE) && links.word(it.name).as_bytes() == name)
         };
-        PLAIN.iter().any(is_listed) && meanings().count() == 1
+        PLAIN.iter().any(is_listed) && meanings().nth(1).is_none()
     };
     let mut plain = Vec::new();
     // A star import may bind the name too, and then the order counts.

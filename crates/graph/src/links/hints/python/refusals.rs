@@ -4,6 +4,7 @@
 
 use canontra_ir::{Flow, Node, Tree};
 use canontra_lang_python::kinds::*;
+use foldhash::HashSet;
 
 use super::{dotted, evaluated, is_annotation, is_enum, is_inert_decorator, note_names, origin};
 use crate::ecosystems::python::is_standard;
@@ -15,13 +16,17 @@ use crate::links::hints::{outside_bodies, outward};
 const GENERATED_METHODS: [&[u8]; 7] =
     [b"__lt__", b"__le__", b"__gt__", b"__ge__", b"__hash__", b"__setattr__", b"__delattr__"];
 
+/// So many nodes of a function are searched for a use that comes before its `global` or `nonlocal`.
+const MOST_BEFORE: usize = 2000;
+
 /// What the compiler refuses, wherever it stands.
 #[inline]
 pub(super) fn visit(file: &mut Extraction, node: Node) {
     let tree = file.tree;
     let function = || outward(tree, node).find(|&outer| tree.role(outer).flow == Flow::Function);
     let is_in_coroutine = || function().is_some_and(|function| tree.bits(function) & bits::ASYNC != 0);
-    let is_last = || tree.children(tree.parent(node)).all(|next| next <= node || tree.kind(next) != tree.kind(node));
+    let is_last =
+        |node: Node| tree.end(node) == tree.end(tree.parent(node)) || tree.kind(tree.end(node)) != tree.kind(node);
     let is_refused = match tree.kind(node) {
         BREAK | CONTINUE => return file.jump(node),
         PARAMETER => return file.repeated_parameter(tree.children(node).last().unwrap_or(node)),
@@ -29,18 +34,19 @@ pub(super) fn visit(file: &mut Extraction, node: Node) {
         FOR | WITH => tree.bits(node) & bits::ASYNC != 0 && !is_in_coroutine(),
         RETURN => function().is_none(),
         YIELD_FROM => function().is_none() || is_in_coroutine(),
-        YIELD => function().is_none_or(|function| is_in_coroutine() && returns_value(tree, function)),
+        YIELD => function().is_none(),
+        FUNCTION | METHOD => tree.bits(node) & bits::ASYNC != 0 && yields_and_returns(tree, node),
         IMPORTED => tree.bytes(node) == b"*" && function().is_some(),
         IMPORT => tree.bytes(node) == b"__future__" && function().is_some(),
         // A bare `except`, or a pattern that takes anything, must come last.
-        HANDLER => !is_last() && tree.children(node).next().is_none_or(|first| !is_expression(tree, first)),
+        HANDLER => !is_last(node) && tree.children(node).next().is_none_or(|first| !is_expression(tree, first)),
         AS_PATTERN => {
             let case = tree.parent(node);
             let is_alone = tree.children(case).nth(1).is_none_or(|next| !tree.has(next, canontra_ir::Marks::TEST));
             tree.kind(case) == CASE
                 && is_alone
                 && tree.children(node).all(|part| tree.kind(part) == STORE)
-                && tree.children(tree.parent(case)).any(|next| next > case && tree.kind(next) == CASE)
+                && !is_last(case)
         }
         _ => false,
     };
@@ -53,8 +59,9 @@ fn is_expression(tree: &Tree, node: Node) -> bool {
     matches!(tree.kind(node), NAME | ATTRIBUTE | TUPLE | CALL | SUBSCRIPT)
 }
 
-fn returns_value(tree: &Tree, function: Node) -> bool {
-    tree.subtree(function).any(|node| tree.kind(node) == RETURN && tree.end(node) > node.next())
+fn yields_and_returns(tree: &Tree, function: Node) -> bool {
+    let has = |kind| tree.subtree(function).any(|node| tree.kind(node) == kind && tree.end(node) > node.next());
+    has(YIELD) && has(RETURN)
 }
 
 /// Looks at the names of the whole file, and at the expressions that loading it evaluates.
@@ -101,7 +108,7 @@ fn is_misdeclared(file: &Extraction, name: Node) -> bool {
         file.bindings.of(name).is_none_or(|id| !file.bindings[id].is_inner() || file.bindings[id].declaration == name)
     };
     (tree.kind(name) == NONLOCAL && is_unbound())
-        || function(name).is_some_and(|function| (function.0..name.0).map(Node).any(is_earlier))
+        || function(name).is_some_and(|function| (function.0..name.0).take(MOST_BEFORE).map(Node).any(is_earlier))
 }
 
 /// Whether a name is bound under `if TYPE_CHECKING`, and is read outside that.
@@ -162,18 +169,15 @@ fn class(file: &mut Extraction, class: Node, is_decorated: bool) {
     let members = || tree.children(body).filter(|&it| matches!(tree.kind(it), FIELD | METHOD | GENERIC_METHOD));
     let value = |field| tree.children(Node::next(field)).find(|&part| tree.kind(part) == DEFAULT).map(Node::next);
     let slots = members().filter(|&member| tree.bytes(member) == b"__slots__").flat_map(|field| tree.subtree(field));
-    let slots: Vec<_> = slots.filter(|&part| tree.kind(part) == STRING).map(|name| tree.text(name)).collect();
+    let slots: HashSet<_> = slots.filter(|&part| tree.kind(part) == STRING).map(|name| tree.text(name)).collect();
     let is_enum = tree.children(class).filter_map(|base| dotted(tree, base).pop()).any(is_enum);
+    let mut properties = HashSet::default();
     for member in members() {
         let (name, value) = (tree.bytes(member), value(member).filter(|_| tree.kind(member) == FIELD));
         let is_bound = value.is_some() || tree.kind(member) != FIELD;
         let lacks_property = |accessor: Node| {
-            let is_property = |other: Node| {
-                tree.bytes(other) == tree.bytes(accessor.next())
-                    && decorators(tree, other).any(|it| tree.bytes(it) == b"property")
-            };
             matches!(tree.bytes(accessor), b"setter" | b"getter" | b"deleter")
-                && !members().take_while(|&other| other < member).any(is_property)
+                && !properties.contains(&tree.text(accessor.next()))
         };
         if (is_bound && slots.contains(&tree.text(member)))
             || (is_decorated && GENERATED_METHODS.contains(&name))
@@ -181,6 +185,7 @@ fn class(file: &mut Extraction, class: Node, is_decorated: bool) {
         {
             file.hint(member, Suspect, &[tree.bytes(class), name].join(&b'.'));
         }
+        properties.extend(decorators(tree, member).any(|it| tree.bytes(it) == b"property").then(|| tree.text(member)));
         match value {
             // A dataclass refuses a default that cannot be hashed.
             Some(value) if is_decorated => hashed(file, value),
