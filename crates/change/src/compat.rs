@@ -129,8 +129,10 @@ impl Comparison<'_> {
 
     fn run(&self, before: &[Export], after: &[Export], rules: ExportRules) -> Vec<Finding> {
         let mut by_name: HashMap<(&str, &str), [Vec<&Export>; 2]> = HashMap::default();
+        let unlisted = before.iter().chain(after).filter(|export| export.name == Export::UNLISTED);
+        let unlisted: HashSet<&str> = unlisted.map(|export| &*export.module).collect();
         for (side, exports) in [before, after].into_iter().enumerate() {
-            for export in exports {
+            for export in exports.iter().filter(|export| !unlisted.contains(&*export.module)) {
                 by_name.entry((&export.module, &export.name)).or_default()[side].push(export);
             }
         }

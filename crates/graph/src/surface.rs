@@ -30,6 +30,11 @@ pub struct Export<Meaning = Vec<Use>> {
     pub terms: Terms,
 }
 
+impl Export {
+    /// The one name of a module that can be imported, and whose names are not listed because none is promised.
+    pub const UNLISTED: &str = "(unlisted)";
+}
+
 /// What the way to a name shows, and its definitions do not.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Terms {

@@ -118,7 +118,7 @@ impl<'s> Comparer<'s> {
             });
             let is_taken = std::mem::replace(&mut is_used[chosen], true);
             match taker.unwrap_or(found) {
-                found if Fit::of(&found).holds() || (!is_taken && olds.len() <= news.len()) => {
+                found if Fit::of(&found).holds() || (!is_taken && olds.len() > 1 && olds.len() <= news.len()) => {
                     differences.extend(found)
                 }
                 _ => differences.push(Difference::new(

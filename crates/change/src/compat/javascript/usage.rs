@@ -3,7 +3,7 @@
 //! A type's variance is the same question, asked of its type parameters for a value that the library supplies.
 //! Both grow together until nothing changes.
 
-use canontra_graph::{FileId, Node};
+use canontra_graph::{FileId, Node, split};
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
 use foldhash::{HashMap, HashSet};
@@ -73,8 +73,8 @@ pub(super) fn outside_variance(name: &str, place: usize) -> Suppliers {
 
 #[derive(Default)]
 pub(in crate::compat) struct Usage {
-    /// The old and the new symbol of each export.
-    pairs: HashSet<(Node, Node)>,
+    /// By the old symbol of an export: its new ones.
+    pairs: HashMap<Node, Vec<Node>>,
     /// Those symbols, each with whether it is old.
     exported: HashSet<(Node, bool)>,
     suppliers: HashMap<Node, Suppliers>,
@@ -90,7 +90,7 @@ impl Usage {
         let mut exported_values = Vec::new();
         for kept in &api.kept {
             let [olds, news] = kept.meanings.each_ref().map(|meaning| meaning.iter().map(|used| used.node));
-            walk.usage.pairs.extend(olds.clone().flat_map(|old| news.clone().map(move |new| (old, new))));
+            olds.clone().for_each(|old| walk.usage.pairs.entry(old).or_default().extend(news.clone()));
             walk.usage.exported.extend(olds.map(|old| (old, true)).chain(news.map(|new| (new, false))));
             if kept.is_reached {
                 let parts = best_typed(api.old.definitions(&kept.meanings[0]));
@@ -124,7 +124,18 @@ impl Usage {
     }
 
     pub(super) fn is_one_export(&self, old: &Declared, new: &Declared) -> bool {
-        self.pairs.contains(&(old.parts[0].symbol(), new.parts[0].symbol()))
+        // A package may ship one declaration twice, in its source and in a `.d.ts`.
+        let (symbol, sources) = (new.parts[0].symbol(), new.parts[0].side.graph.sources);
+        let title = |node: Node| {
+            (split(sources.path(node.file)).1.split('.').next(), sources.links(node.file).name(node.symbol))
+        };
+        let is_twin = |other: Node| {
+            old.parts[0].side.is_old
+                && !new.parts[0].side.is_old
+                && sources.path(other.file).contains(".d.") != new.parts[0].path().contains(".d.")
+                && title(other) == title(symbol)
+        };
+        self.pairs.get(&old.parts[0].symbol()).is_some_and(|news| news.iter().any(|&it| it == symbol || is_twin(it)))
     }
 
     pub(super) fn is_exported(&self, ty: &Type) -> bool {

@@ -7,7 +7,7 @@ use canontra_lang_python::kinds::bits::parameter::{KEYWORD_ONLY, ORDINARY};
 use canontra_lang_python::kinds::*;
 
 use super::signatures::{Parameter, compare_parameters, parameters, value};
-use super::subtyping::Types;
+use super::subtyping::{Types, standard_name};
 use super::{Variable, decorators, definitions, has_decorator, keyword, last_name, unaliased};
 use crate::compat::Check;
 use crate::compat::side::Definition;
@@ -208,7 +208,9 @@ fn add_fields<'s>(class: Definition<'s>, by_keyword: bool, all: &mut Vec<Paramet
 pub(super) fn compare<'s>(check: &mut Check, types: &Types<'s>, old: Definition<'s>, new: Definition<'s>) {
     let (before, after) = (Class::of(old), Class::of(new));
     let is_visible = |name: &&str| !name.starts_with('_') && !name.is_empty() && !MARKERS.contains(name);
-    let lacks = |class: &Class, name: &str| !class.ancestors().any(|own| types.is_base(own, name));
+    let lacks = |class: &Class, name: &str| {
+        !class.ancestors().any(|own| types.is_base(&standard_name(own), &standard_name(name)))
+    };
     for base in before.ancestors().filter(is_visible).filter(|base| lacks(&after, base)) {
         check.report(&kinds::BASE_REMOVED, &new, format!("no longer derives from `{base}`"));
     }

@@ -7,11 +7,15 @@ use canontra_lang_python::kinds::bits::parameter::{
 use canontra_lang_python::kinds::*;
 
 use super::subtyping::{Types, Variance};
-use super::{MOST_DEPTH, Variable, has_decorator};
+use super::{MOST_DEPTH, Variable, has_decorator, last_name};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 use crate::compat::{Check, Finding};
 use crate::{Level, kinds};
+
+/// The special methods whose callers may name their arguments.
+const TAKE_KEYWORDS: [&str; 7] = ["init", "new", "call", "init_subclass", "prepare", "array", "dlpack"];
+const MANAGERS: [&str; 2] = ["contextmanager", "asynccontextmanager"];
 
 #[derive(Clone, Copy)]
 pub(super) struct Parameter<'s> {
@@ -48,12 +52,15 @@ pub(super) fn returns(function: Definition<'_>) -> Option<Definition<'_>> {
 
 /// The parameters that a caller supplies, so not `self` or `cls`.
 pub(super) fn parameters<'s>(function: Definition<'s>) -> Vec<Parameter<'s>> {
+    // The interpreter passes a special method's arguments by position.
+    let special = function.text().strip_prefix("__").and_then(|name| name.strip_suffix("__"));
+    let is_operator = special.is_some_and(|name| !TAKE_KEYWORDS.contains(&name));
     let read = |at: Definition<'s>| {
         let name = at.child(PARAMETER_NAME).filter(|name| !name.tree().has(name.node, Marks::RECEIVER))?;
         let inner = |kind| at.child(kind).and_then(|wrapper: Definition<'s>| wrapper.children().next());
         Some(Parameter {
             name: name.text(),
-            mode: at.bits(),
+            mode: if at.bits() == ORDINARY && is_operator { POSITIONAL_ONLY } else { at.bits() },
             default: inner(DEFAULT),
             annotation: inner(ANNOTATION),
             at,
@@ -91,8 +98,26 @@ fn compare<'s>(check: &mut Check, types: &Types<'s>, old: Definition<'s>, new: D
     modifiers(check, old, new);
     compare_parameters(check, types, &parameters(old), &parameters(new), new);
     if let Some((before, after)) = returns(old).zip(returns(new)) {
+        // Callers get a manager of what the generator yields, and never the generator.
+        let yielded = |function, written: Definition<'s>| {
+            let is_manager = MANAGERS.iter().any(|name| has_decorator(function, name));
+            let index = written.children().last().filter(|_| is_manager && written.kind() == SUBSCRIPT)?;
+            if index.kind() == TUPLE { index.children().next() } else { Some(index) }
+        };
+        let (before, after) = yielded(old, before).zip(yielded(new, after)).unwrap_or((before, after));
         types.compare(check, &kinds::RETURN_TYPE_CHANGED, "returns", Variance::Covariant, before, after);
     }
+}
+
+/// Whether one function is an asynchronous generator, and the other is a plain one that returns the like.
+fn both_give_streams(old: Definition, new: Definition) -> bool {
+    [old, new].into_iter().all(|function| match function.bits() & bits::ASYNC {
+        0 => returns(function).is_some_and(|written| {
+            let spelled = written.children().last().filter(|_| written.kind() == QUOTED_TYPE).unwrap_or(written);
+            matches!(last_name(spelled), "AsyncIterator" | "AsyncIterable" | "AsyncGenerator")
+        }),
+        _ => function.subtree().any(|part| part.kind() == YIELD),
+    })
 }
 
 fn modifiers(check: &mut Check, old: Definition, new: Definition) {
@@ -104,7 +129,7 @@ fn modifiers(check: &mut Check, old: Definition, new: Definition) {
     };
     let has = |names: &[&str]| [old, new].map(|side| names.iter().any(|name| has_decorator(side, name)));
     compare(
-        [old, new].map(|side| side.bits() & bits::ASYNC != 0),
+        [old, new].map(|side| side.bits() & bits::ASYNC != 0 && !both_give_streams(old, new)),
         (true, "is now `async`"),
         (true, "is no longer `async`"),
     );
@@ -115,11 +140,7 @@ fn modifiers(check: &mut Check, old: Definition, new: Definition) {
     );
     compare(has(&["abstractmethod"]), (true, "is now abstract"), (false, "is no longer abstract"));
     compare(has(&["final"]), (true, "can no longer be overridden"), (false, "can now be overridden"));
-    compare(
-        has(&["contextmanager", "asynccontextmanager"]),
-        (true, "now gives a context manager"),
-        (true, "no longer gives a context manager"),
-    );
+    compare(has(&MANAGERS), (true, "now gives a context manager"), (true, "no longer gives a context manager"));
 }
 
 /// Each old parameter must still be passable in each way that it was. `at` is where the new ones stand.

@@ -13,7 +13,7 @@ use crate::compat::types::Type;
 use crate::kinds::{self, Kind};
 
 /// The standard types' direct bases, and the numbers' promotions.
-const BASES: [(&str, &[&str]); 40] = [
+const BASES: [(&str, &[&str]); 41] = [
     ("bool", &["int"]),
     ("int", &["float"]),
     ("float", &["complex"]),
@@ -39,6 +39,7 @@ const BASES: [(&str, &[&str]); 40] = [
     ("Iterator", &["Iterable"]),
     ("AsyncGenerator", &["AsyncIterator"]),
     ("AsyncIterator", &["AsyncIterable"]),
+    ("Coroutine", &["Awaitable"]),
     ("Path", &["PurePath"]),
     ("PurePath", &["PathLike"]),
     ("KeyError", &["LookupError"]),
@@ -57,7 +58,9 @@ const BASES: [(&str, &[&str]); 40] = [
 ];
 
 /// Generic types that only give out their items.
-const COVARIANT: [&str; 16] = [
+const COVARIANT: [&str; 18] = [
+    "ContextManager",
+    "AsyncContextManager",
     "Sequence",
     "Collection",
     "Reversible",
@@ -142,9 +145,18 @@ impl<'s> Types<'s> {
                 "Annotated" | "Final" | "ClassVar" | "Required" | "NotRequired" | "ReadOnly" => {
                     read(*arguments.first()?)
                 }
+                // After a star import, one file cannot be sure of these, and leaves them as subscripts.
+                name @ ("Optional" | "Union") if base.resolve().is_empty() => {
+                    Type::union(arguments.into_iter().map(read).chain((name == "Optional").then_some(Type::Null)))
+                }
                 "Literal" => Type::union(arguments.into_iter().map(Type::of)),
                 _ if arguments.iter().all(|&argument| last_name(argument) == "Any") && last_name(base) != "tuple" => {
                     read(base)
+                }
+                // What a generator is sent and what it returns are `None` unless they are written.
+                name @ ("Generator" | "AsyncGenerator") => {
+                    let all = arguments.into_iter().map(read).chain([Type::Null, Type::Null]);
+                    applied(read(base), all.take(if name == "Generator" { 3 } else { 2 }))
                 }
                 _ => applied(read(base), arguments.into_iter().map(read)),
             });
@@ -152,7 +164,15 @@ impl<'s> Types<'s> {
         let name = node.imported_name()?;
         let Some(&target) = node.resolve().last() else {
             let Type::Named(_) = Type::of(node) else { return None };
-            return Some(Type::Named(standard_name(&name)));
+            let mut outward = std::iter::successors(Some(node), Definition::parent);
+            return Some(match (&*standard_name(&name), outward.find(|outer| outer.kind() == CLASS)) {
+                ("Self", Some(class)) => {
+                    self.learn(class);
+                    applied(Type::Named("TypeVar".to_owned()), [Type::Named(class.text().to_owned())])
+                }
+                ("StrPath", _) => Type::union(["str", "PathLike"].map(|name| Type::Named(name.to_owned()))),
+                (name, _) => Type::Named(name.to_owned()),
+            });
         };
         if target.kind() == CLASS {
             self.learn(target);
@@ -218,6 +238,8 @@ impl<'s> Types<'s> {
                 items.iter().all(|own| is_ellipsis(own) || self.fits(own, item))
             }
             (_, [], [item]) if name == "str" => self.fits(given, item),
+            // A collection with no arguments holds `Any`.
+            (_, [], _) if matches!(name, "list" | "set" | "frozenset" | "dict" | "deque") => true,
             _ if arguments.len() < limits.len() || (name == base && arguments.len() != limits.len()) => false,
             _ => arguments.iter().zip(limits).all(|(own, limit)| {
                 let either_is_any = head(own).0 == "Any" || head(limit).0 == "Any";
@@ -241,12 +263,15 @@ impl<'s> Types<'s> {
 }
 
 /// One name for each standard type, however it is imported.
-fn standard_name(imported: &str) -> String {
+pub(super) fn standard_name(imported: &str) -> String {
     let (module, name) = imported.rsplit_once('.').unwrap_or(("", imported));
     match (module, name) {
         ("collections.abc", "Set") => "AbstractSet".to_owned(),
         (_, "List" | "Dict" | "Set" | "FrozenSet" | "Tuple" | "Type" | "Deque" | "DefaultDict") => name.to_lowercase(),
         (_, "Text" | "LiteralString") => "str".to_owned(),
+        (_, "AbstractContextManager" | "AbstractAsyncContextManager") => name["Abstract".len()..].to_owned(),
+        ("_typeshed.wsgi" | "wsgiref.types", "WSGIEnvironment") => "dict".to_owned(),
+        ("_typeshed.wsgi" | "wsgiref.types", "StartResponse" | "WSGIApplication") => "Callable".to_owned(),
         _ => name.to_owned(),
     }
 }

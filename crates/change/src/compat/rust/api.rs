@@ -41,6 +41,11 @@ pub struct Api<'a> {
     promised: HashSet<Key>,
     /// A public path that a declaration has in both versions.
     paths: HashMap<Key, String>,
+    /// By the name of something outside the tree: the identity of what the other version declares under its public path.
+    pub adopted: HashMap<String, String>,
+    /// The public names in C's style, such as `pid_t`, that have a definition for each of many platforms. Each goes
+    /// by its name in a signature, and reports its own changes.
+    pub platform_aliases: HashSet<String>,
     /// By type: the public types that mention it, each with a path in both versions. Some are aliases of it.
     users: HashMap<Node, Vec<(Node, String)>>,
     /// By macro call: its input, if that reads as items.
@@ -58,7 +63,22 @@ impl<'a> Api<'a> {
         let (promised, paths, users, inputs, module_lines, unnamed, narrowed) = Default::default();
         // Both versions are judged by the features that clients will now get.
         let enablers = enablers(if side.is_old { other_version } else { exports });
-        let mut api = Api { side, enablers, promised, paths, users, inputs, module_lines, unnamed, narrowed };
+        let adopted = adopted(exports, other_version);
+        let varies = |export: &&Export| export.meaning.len() > MOST_MEANINGS && export.name.ends_with("_t");
+        let platform_aliases = exports.iter().chain(other_version).filter(varies).map(|it| it.name.clone()).collect();
+        let mut api = Api {
+            platform_aliases,
+            side,
+            enablers,
+            promised,
+            paths,
+            adopted,
+            users,
+            inputs,
+            module_lines,
+            unnamed,
+            narrowed,
+        };
         let others: HashSet<_> = other_version.iter().map(|export| (&export.module, &export.name)).collect();
         for (export, used) in exports.iter().flat_map(|export| export.meaning.iter().map(move |used| (export, used))) {
             let (links, node) = (sources.links(used.node.file), used.node);
@@ -238,6 +258,20 @@ impl<'a> Api<'a> {
         }
         types
     }
+}
+
+/// An item that moves to another crate is reported once, and not in each signature that names it.
+fn adopted(exports: &[Export], other_version: &[Export]) -> HashMap<String, String> {
+    let declared = other_version.iter().filter(|export| !export.meaning.is_empty());
+    let declared: HashSet<_> = declared.map(|export| (&export.module, &export.name)).collect();
+    let mut adopted = HashMap::default();
+    for export in exports.iter().filter(|export| declared.contains(&(&export.module, &export.name))) {
+        // A path through the crate itself gives the bare name.
+        for name in export.terms.outside.iter().flat_map(|outside| [outside, &export.name]) {
+            adopted.entry(name.clone()).or_insert_with(|| format!("{IN_TREE}{}::{}", export.module, export.name));
+        }
+    }
+    adopted
 }
 
 fn enablers(exports: &[Export]) -> HashMap<String, Vec<String>> {

@@ -137,7 +137,10 @@ pub fn unmet<'b>(wanted: &'b Bounds, values: &Substitution, known: &Bounds) -> O
 
 fn holds(subject: &Type, bound: &Type, known: &Bounds) -> bool {
     let is_known = |bound: &Type| known.contains_key(&(subject.clone(), bound.clone()));
-    if is_known(bound) || (lifetimes::is_lifetime(bound) && is_known(&Type::Named(lifetimes::STATIC.to_owned()))) {
+    if is_known(bound)
+        || *subject == scope::DEFAULT
+        || (lifetimes::is_lifetime(bound) && is_known(&Type::Named(lifetimes::STATIC.to_owned())))
+    {
         return true;
     }
     let target = parts(subject).last().filter(|_| is(subject, REFERENCE_TYPE)).unwrap_or(subject);

@@ -12,8 +12,14 @@ use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;
 
-/// Conditions are compared by trying every value of their options, if they have no more than these.
-const MOST_OPTIONS: usize = 12;
+/// The search for a configuration gives up after this many choices.
+const MOST_CHOICES: u32 = 4000;
+
+/// Options that have one value in each build.
+const SINGLE_VALUED: [&str; 6] =
+    ["target_os", "target_arch", "target_env", "target_vendor", "target_endian", "target_pointer_width"];
+const UNIXES: [&str; 10] =
+    ["linux", "android", "macos", "ios", "freebsd", "netbsd", "openbsd", "dragonfly", "solaris", "illumos"];
 
 /// `mod` lines are followed up through so many files.
 const MOST_FILES: usize = 16;
@@ -132,22 +138,45 @@ impl Condition {
 
     /// Whether both may hold at once.
     pub fn overlaps(&self, other: &Condition) -> bool {
-        let mut options = BTreeSet::new();
-        [self, other].into_iter().for_each(|condition| condition.add_options(&mut options));
-        let options: Vec<&str> = options.into_iter().collect();
-        options.len() > MOST_OPTIONS
-            || (0..1u32 << options.len()).any(|values| {
-                let is_on = |option: &str| options.binary_search(&option).is_ok_and(|place| values >> place & 1 == 1);
-                self.holds(&is_on) && other.holds(&is_on)
-            })
+        let mut choices = MOST_CHOICES;
+        Condition::may_hold([self, other], &mut Vec::new(), &mut choices)
     }
 
-    fn holds(&self, is_on: &dyn Fn(&str) -> bool) -> bool {
+    /// Searches the configurations that have some options set.
+    fn may_hold<'c>(both: [&'c Condition; 2], set: &mut Vec<(&'c str, bool)>, choices: &mut u32) -> bool {
+        let option = match both.map(|condition| condition.value(set)) {
+            [Ok(false), _] | [_, Ok(false)] => return false,
+            [Err(option), _] | [_, Err(option)] if *choices > 0 => option,
+            _ => return true,
+        };
+        *choices -= 1;
+        [true, false].into_iter().any(|value| {
+            if set.iter().any(|&other| conflict(other, (option, value)) || conflict((option, value), other)) {
+                return false;
+            }
+            set.push((option, value));
+            let may_hold = Condition::may_hold(both, set, choices);
+            set.pop();
+            may_hold
+        })
+    }
+
+    /// Whether it holds when some options are set, or else an option that is still needed.
+    fn value(&self, set: &[(&str, bool)]) -> Result<bool, &str> {
         match self {
-            Condition::Option(option) => is_on(option),
-            Condition::Not(inner) => !inner.holds(is_on),
-            Condition::All(parts) => parts.iter().all(|part| part.holds(is_on)),
-            Condition::Any(parts) => parts.iter().any(|part| part.holds(is_on)),
+            Condition::Option(option) => set.iter().find(|it| it.0 == option).map(|it| it.1).ok_or(option),
+            Condition::Not(inner) => inner.value(set).map(|value| !value),
+            Condition::All(parts) | Condition::Any(parts) => {
+                let decisive = matches!(self, Condition::Any(_));
+                let mut result = Ok(!decisive);
+                for part in parts {
+                    match part.value(set) {
+                        Ok(value) if value == decisive => return Ok(value),
+                        value => result = result.and(value),
+                    }
+                }
+                result
+            }
         }
     }
 
@@ -158,6 +187,19 @@ impl Condition {
             Condition::All(parts) | Condition::Any(parts) => parts.iter().for_each(|part| part.add_options(options)),
         }
     }
+}
+
+/// Whether the first option, if it is on, rules out a value of the second.
+fn conflict((first, is_on): (&str, bool), second: (&str, bool)) -> bool {
+    let (key, value) = first.split_once('=').map_or((first, ""), |(key, value)| (key, value.trim_matches('"')));
+    let is_unix = first == "unix" || (key == "target_os" && UNIXES.contains(&value));
+    let is_windows = first == "windows" || (key == "target_os" && value == "windows");
+    is_on
+        && match second {
+            ("unix", false) | ("windows" | "target_os=\"windows\"", true) if is_unix => true,
+            ("windows" | "target_os=\"windows\"", false) => is_windows,
+            (other, is_on) => is_on && SINGLE_VALUED.contains(&key) && other.split('=').next() == Some(key),
+        }
 }
 
 impl Not for Condition {

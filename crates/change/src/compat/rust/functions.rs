@@ -101,6 +101,15 @@ pub fn compare(check: &mut Check, old: &Item, new: &Item, clients: Clients) {
         if after.total > before.total {
             before.bounds.extend(super::impls::known_implementers(new));
         }
+        if before.bounds.keys().ne(after.bounds.keys()) {
+            let sized =
+                before.bounds.keys().filter(|(_, bound)| name(bound) == "Sized").map(|(subject, _)| subject.clone());
+            let universal = super::impls::universal_traits(new);
+            let known: Vec<_> = sized
+                .flat_map(|subject| universal.iter().map(move |it| ((subject.clone(), it.clone()), None)))
+                .collect();
+            known.into_iter().for_each(|(entry, text)| _ = before.bounds.entry(entry).or_insert(text));
+        }
         signatures(check, before, after, values);
     });
     for finding in findings
@@ -182,6 +191,7 @@ fn signatures(check: &mut Check, mut old: Signature, mut new: Signature, mut val
     if check.findings[reported..].iter().any(|finding| finding.change.kind.level == Level::Breaking) {
         return;
     }
+    settle_by_bounds(&old, &new, &mut values);
     if (FIRST..FIRST + new.total).any(|number| !values.contains_key(&number)) {
         check.report(&kinds::GENERICS_CHANGED, &at, "has a new type parameter that its arguments do not settle");
     } else if values.iter().all(|(&number, value)| *value == Type::Parameter(number)) {
@@ -195,6 +205,25 @@ fn signatures(check: &mut Check, mut old: Signature, mut new: Signature, mut val
             &at,
             format!("requires {bound}, which old arguments cannot be shown to meet"),
         );
+    }
+}
+
+/// Finds the values of the parameters that stand only in a bound, as in `impl Iterator<Item = impl Display>`.
+fn settle_by_bounds(old: &Signature, new: &Signature, values: &mut Substitution) {
+    let is_open = |part: &Type, values: &Substitution| matches!(part, Type::Parameter(number @ FIRST..) if !values.contains_key(number));
+    for _ in 1..new.total {
+        for (subject, bound) in new.bounds.keys() {
+            if contains(subject, &|part| is_open(part, values)) || !contains(bound, &|part| is_open(part, values)) {
+                continue;
+            }
+            let subject = substitute(subject, values);
+            let mut known = old.bounds.keys().filter(|(other, _)| *other == subject);
+            let settled = known.find_map(|(_, other)| {
+                let mut trial = values.clone();
+                unify(bound, other, FIRST, &mut trial).then_some(trial)
+            });
+            values.extend(settled.into_iter().flatten());
+        }
     }
 }
 

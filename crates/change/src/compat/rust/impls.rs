@@ -32,6 +32,8 @@ struct Impl<'a> {
 pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
     let arity = scope::parameters(old.node).count();
     let [(old_members, olds), (new_members, news)] = [old, new].map(|owner| collect(owner, arity));
+    let traits = news.iter().filter_map(|is| name(&parts(&is.header)[1]).rsplit([':', IN_TREE]).next());
+    let written: Vec<&str> = new_members.iter().map(|member| member.node.text()).chain(traits).collect();
     for (name, [before, after]) in members([old_members, new_members]) {
         let check = &mut check.member(name);
         match (before.first(), after.first()) {
@@ -74,20 +76,33 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
             check.report(&kinds::WIDENED, &is.item.node, format!("now has {}", is.title));
         }
     }
-    super::macros::compare_attached(check, old, new);
+    super::macros::compare_attached(check, old, new, &written);
+}
+
+/// The impls of the traits in a function's bounds.
+fn impls_of_bounds<'a>(function: &Item<'a>) -> impl Iterator<Item = Definition<'a>> {
+    let api = function.scope.api;
+    let signature = function.node.children().filter(|part| part.kind() != BODY).flat_map(|part| part.subtree());
+    let bounds = signature.filter(|part| part.kind() == BOUNDS).flat_map(|list| list.children());
+    bounds.flat_map(move |bound| api.resolve(head(bound))).flat_map(move |item| api.impls(item))
+}
+
+/// The traits in a function's bounds that every sized type has, by an `impl<T> Trait for T`.
+pub fn universal_traits(function: &Item) -> Vec<Type> {
+    let universal = impls_of_bounds(function).filter_map(|block| {
+        let [implemented, own] = written_types(block).collect::<Vec<_>>()[..] else { return None };
+        let is_free = block.child(WHERE).is_none()
+            && scope::parameters(block)
+                .all(|(name, parameter)| name == own.text() && parameter.child(BOUNDS).is_none());
+        (is_free && block.child(GENERICS).is_some()).then(|| Scope::new(function.scope.api).read(implemented))
+    });
+    universal.collect()
 }
 
 /// The types that are seen to implement the traits in a function's bounds, whatever their arguments.
 pub fn known_implementers(function: &Item) -> Bounds {
-    let (api, scope) = (function.scope.api, Scope::new(function.scope.api));
-    let lists = function
-        .node
-        .children()
-        .filter(|part| part.kind() != BODY)
-        .flat_map(|part| part.subtree())
-        .filter(|part| part.kind() == BOUNDS);
-    let traits = lists.flat_map(|list| list.children()).flat_map(|bound| api.resolve(head(bound)));
-    let blocks = traits.flat_map(|item| api.impls(item)).filter(|block| block.child(GENERICS).is_none());
+    let scope = Scope::new(function.scope.api);
+    let blocks = impls_of_bounds(function).filter(|block| block.child(GENERICS).is_none());
     let entries = blocks.filter_map(|block| {
         let mut written = written_types(block).map(|part| lifetimes::split(&scope.read(part)).0);
         let implemented = written.next()?;

@@ -108,7 +108,14 @@ impl Borrows {
 
     /// Whether the result borrows from nothing that it did not in `other`.
     pub fn lasts_as_long(&self, other: &Borrows) -> bool {
-        self.output.iter().zip(&other.output).all(|(own, others)| self.limits(own).is_subset(&other.limits(others)))
+        self.output.iter().zip(&other.output).all(|(own, others)| {
+            let limits = other.limits(others);
+            // The lifetimes in a type outlive any borrow of it.
+            let outlives = |limit: &String| {
+                self.is_self_borrowed && limits.contains("0.0") && self.inputs[0].iter().skip(1).any(|it| it == limit)
+            };
+            self.limits(own).difference(&limits).all(outlives)
+        })
     }
 
     fn limits(&self, lifetime: &str) -> Limits {

@@ -1,5 +1,6 @@
 //! Exported macros, and items in a macro's input. No macro is expanded.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use canontra_engine::Dialect;
@@ -82,9 +83,13 @@ fn input(call: Definition<'_>) -> Option<Definition<'_>> {
 
 /// Compares the calls that declare a name, where their input does not read as items.
 pub fn generated(check: &mut Check, old: Definition, new: Definition) {
+    for member in expanded_members(old).difference(&expanded_members(new)) {
+        check.report(&kinds::MEMBER_REMOVED, &new, format!("no longer gets `{member}` from `{}`", new.text()));
+    }
     if old.file.text.get(range(old)) == new.file.text.get(range(new)) {
         return;
     }
+    let is_flags = new.text() == "bitflags!";
     let name = check.symbol.rsplit('.').next().unwrap_or_default();
     let [before, after] = [old, new].map(|call| {
         let tokens: Vec<Definition> = input(call).into_iter().flat_map(|group| group.children()).collect();
@@ -93,11 +98,12 @@ pub fn generated(check: &mut Check, old: Definition, new: Definition) {
         let items = tokens.split_inclusive(ends_item).map(|item| flatten(item.iter().copied()));
         items.filter(|item| item.iter().any(|token| token == name)).flatten().collect::<Vec<_>>()
     });
+    let [before, after] = [before, after].map(|tokens| if is_flags { without_values(&tokens) } else { tokens });
     let mut rest = after.iter();
     if before == after {
         return;
     }
-    if new.text() == "bitflags!" && before.iter().all(|token| rest.any(|other| other == token)) {
+    if is_flags && before.iter().all(|token| rest.any(|other| other == token)) {
         check.report(&kinds::WIDENED, &new, "has more flags or derives");
     } else {
         check.report(
@@ -108,11 +114,52 @@ pub fn generated(check: &mut Check, old: Definition, new: Definition) {
     }
 }
 
-/// A call such as `impl_display!(Meters)` may give a type anything, so one that goes may take anything.
-pub fn compare_attached<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
+/// Leaves out what follows each `const NAME`, as a constant's value is free to change.
+fn without_values(tokens: &[String]) -> Vec<String> {
+    let declarations = tokens.split_inclusive(|token| token == ";");
+    let end =
+        |all: &[String]| all.iter().position(|token| token == "const").map_or(all.len(), |at| all.len().min(at + 2));
+    declarations.flat_map(|all| all[..end(all)].to_vec()).collect()
+}
+
+/// The public methods and the impls of traits that the macros of the tree write for a call, as their bodies show.
+fn expanded_members(call: Definition<'_>) -> BTreeSet<&str> {
+    let used = call.side.graph.uses(call.symbol()).into_iter().filter_map(|node| call.side.definition(node));
+    // Only some bodies parse, so they are read as text. Formatted code has each header on a line of its own.
+    let bodies = used.filter(|it| it.kind() == MACRO_RULES).filter_map(|rules| rules.file.text.get(range(rules)));
+    let members = bodies.flat_map(str::lines).map(str::trim_start).filter_map(member_on);
+    members.filter(|name| name.starts_with(char::is_alphabetic)).collect()
+}
+
+/// The name of the public function, or of the trait of the impl, that a line starts.
+fn member_on(line: &str) -> Option<&str> {
+    let rest = if let Some(rest) = line.strip_prefix("pub ") {
+        rest.split_once("fn ").filter(|(modifiers, _)| !modifiers.contains(':'))?.1
+    } else {
+        let header = line.trim_start_matches("unsafe ").strip_prefix("impl")?.split_once(" for ")?.0;
+        let mut depth = 0;
+        let is_outside = |&(_, c): &(usize, char)| {
+            depth += i32::from(c == '<') - i32::from(c == '>');
+            depth == 0 && matches!(c, ' ' | ':')
+        };
+        &header[header.char_indices().filter(is_outside).last()?.0 + 1..]
+    };
+    rest.split(['<', '(']).next()
+}
+
+/// A call such as `impl_display!(Meters)` may give a type anything, so one that goes may take anything. `written` are the
+/// names of the new version's own methods and traits.
+pub fn compare_attached<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>, written: &[&str]) {
     let [before, after] = [old, new].map(opaque_calls);
     let is_argument = |call: &Definition| call.subtree().any(|token| token.text() == old.node.text());
     let is_among = |call: &Definition, others: &[Definition]| others.iter().any(|other| other.text() == call.text());
+    let kept: BTreeSet<&str> =
+        after.iter().flat_map(|&is| expanded_members(is)).chain(written.iter().copied()).collect();
+    for was in before.iter().filter(|was| is_argument(was) && is_among(was, &after)) {
+        for member in expanded_members(*was).difference(&kept) {
+            check.report(&kinds::MEMBER_REMOVED, was, format!("no longer gets `{member}` from `{}`", was.text()));
+        }
+    }
     // Another macro may have taken its place.
     if after.iter().all(|is| is_among(is, &before)) {
         for was in before.iter().filter(|was| is_argument(was) && !is_among(was, &after)) {
@@ -166,6 +213,13 @@ fn unwrap(group: Definition, blank: &mut dyn FnMut(Range<usize>)) {
         if let Some((first, body)) = wrapper.zip(item.last().filter(|body| is_braces(body))) {
             blank(range(*first).start..range(*body).start);
             unwrap(*body, blank);
+        }
+        // An option before the items, such as `const_if: …;`.
+        if let [first, colon, .., last] = item
+            && is_mark(*colon, ":")
+            && is_mark(*last, ";")
+        {
+            blank(range(*first).start..range(*last).end);
         }
         item.iter().filter(|token| token.text() == "ref").for_each(|&token| blank(range(token)));
     }

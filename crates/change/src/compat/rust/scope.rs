@@ -16,6 +16,9 @@ const MOST_DEPTH: u32 = 6;
 const BINARY_TRAITS: [&str; 12] =
     ["PartialEq", "PartialOrd", "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
 
+/// Stands for an argument that is left out. It is taken to meet the bounds that an impl puts on it.
+pub static DEFAULT: Type = Type::Union(Vec::new());
+
 /// A declaration and the scope that it stands in.
 #[derive(Clone)]
 pub struct Item<'a> {
@@ -124,6 +127,9 @@ impl<'a> Scope<'a> {
         if let Some(meaning) = self.named(path.text()).filter(|_| path.kind() != PATH) {
             return Some(meaning);
         }
+        if given.is_empty() && self.api.platform_aliases.contains(path.text()) {
+            return Some(Type::Named(path.text().to_owned()));
+        }
         let Some(&item) = self.api.resolve(path).first() else {
             if let Some(value) = self.number(path) {
                 return Some(Type::Named(value.to_string()));
@@ -142,6 +148,7 @@ impl<'a> Scope<'a> {
         let name = outside_name(path);
         let error = |name: &str| Type::Named(name.to_owned());
         match &*name {
+            _ if let Some(identity) = self.api.adopted.get(&name) => applied(identity.clone(), given),
             "io::Result" => applied("Result".to_owned(), given.into_iter().chain([error("io::Error")]).collect()),
             "fmt::Result" => applied("Result".to_owned(), vec![unit(), error("fmt::Error")]),
             _ => {
@@ -325,6 +332,11 @@ pub fn unify(pattern: &Type, found: &Type, first: u32, values: &mut Substitution
     match (pattern, found) {
         (Type::Parameter(number), _) if *number >= first => {
             values.entry(*number).or_insert_with(|| found.clone()) == found
+        }
+        // The last arguments are left out where they are the defaults.
+        _ if is(pattern, APPLIED) && name(pattern) == name(found) && parts(pattern).len() > parts(found).len() => {
+            let mut given = parts(found).iter().chain(std::iter::repeat(&DEFAULT));
+            parts(pattern).iter().all(|part| given.next().is_some_and(|found| unify(part, found, first, values)))
         }
         (
             Type::Node { kind, text, bits, parts },

@@ -1,6 +1,6 @@
 //! The modules that a tree's packages publish.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::files::{Found, split_extension};
 use super::is_code;
@@ -26,6 +26,8 @@ pub(super) struct Entry {
     pub files: Found,
     /// Whether its package says that `require` can load it.
     pub is_requirable: bool,
+    /// Whether it is meant for clients, and is not merely a file that they could reach.
+    pub is_promised: bool,
 }
 
 /// What each package publishes, and every file that belongs to no package.
@@ -45,7 +47,12 @@ pub(super) fn entries(sources: &Sources, locator: &Locator) -> Vec<Entry> {
             _ => {}
         }
     }
-    let loose = by_stem.into_iter().map(|(stem, files)| Entry { module: stem.to_owned(), files, is_requirable: false });
+    let loose = by_stem.into_iter().map(|(stem, files)| Entry {
+        module: stem.to_owned(),
+        files,
+        is_requirable: false,
+        is_promised: true,
+    });
     entries.extend(loose);
     entries.iter_mut().for_each(|entry| keep_best_typed(sources, &mut entry.files));
     entries.retain(|entry| !entry.files.is_empty());
@@ -60,6 +67,7 @@ fn of_package(sources: &Sources, locator: &Locator, package: &Package) -> Vec<En
         module: format!("{}{subpath}", package.name()),
         files: locator.published(package, &subpath),
         is_requirable: package.is_requirable(&subpath),
+        is_promised: true,
     };
     let mut subpaths = Vec::new();
     for subpath in package.subpaths() {
@@ -75,7 +83,32 @@ fn of_package(sources: &Sources, locator: &Locator, package: &Package) -> Vec<En
     subpaths.retain(|subpath| !subpath.split('/').any(|part| part == "internal"));
     subpaths.sort_unstable();
     subpaths.dedup();
-    subpaths.into_iter().map(entry).collect()
+    let deep = if package.is_open() { deep_entries(sources, locator, package) } else { Vec::new() };
+    subpaths.into_iter().map(entry).chain(deep).collect()
+}
+
+/// Without `exports`, clients can import any file. Those that the README shows them are promised.
+fn deep_entries(sources: &Sources, locator: &Locator, package: &Package) -> Vec<Entry> {
+    let readmes = ["README.md", "readme.md", "Readme.md"].into_iter();
+    let readme: String = readmes.filter_map(|name| sources.text(sources.find(&join(package.folder, name)?)?)).collect();
+    let module = |path: &str| {
+        let (stem, _) = split_extension(path);
+        format!("{}/{}", package.name(), stem.strip_suffix("/index").unwrap_or(stem))
+    };
+    let quoted = readme.split(['"', '\'']).filter_map(|text| text.strip_prefix(package.name())?.strip_prefix('/'));
+    let shown: BTreeSet<String> = quoted.map(module).collect();
+    let mut modules: BTreeMap<String, Found> = BTreeMap::new();
+    for file in sources.under(package.folder).filter(|&file| is_code(sources, file) && is_published(sources.path(file)))
+    {
+        let owner = locator.packages.round(sources.folder(file)).find(|inner| !inner.is_marker());
+        if let Some(path) =
+            below(package.folder, sources.path(file)).filter(|_| owner.is_some_and(|it| it.folder == package.folder))
+        {
+            modules.entry(module(path)).or_default().push(file);
+        }
+    }
+    let entry = |(module, files)| Entry { is_promised: shown.contains(&module), module, files, is_requirable: false };
+    modules.into_iter().map(entry).collect()
 }
 
 /// The subpath by which a pattern gives a file. The file may be the source of the one that the pattern names, so

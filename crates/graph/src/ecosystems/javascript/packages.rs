@@ -80,6 +80,11 @@ impl Package<'_> {
         ["name", "private", "exports"].iter().all(|key| self.manifest[key].is_null()) && self.entries().next().is_none()
     }
 
+    /// Whether clients can import any of its files.
+    pub fn is_open(&self) -> bool {
+        self.manifest["exports"].is_null()
+    }
+
     /// The subpaths that it exports, some of which may be patterns.
     pub fn subpaths(&self) -> Vec<&str> {
         let keys = self.manifest["exports"].as_object().into_iter().flat_map(|table| table.keys());

@@ -26,13 +26,16 @@ pub(super) fn surface<'a>(
 ) -> Vec<Export<Targets>> {
     let entries = match clients {
         Clients::OfTree => entries(ecosystem.sources, &ecosystem.locator),
-        Clients::OfFile => vec![Entry { module: String::new(), files: smallvec![0], is_requirable: false }],
+        Clients::OfFile => {
+            vec![Entry { module: String::new(), files: smallvec![0], is_requirable: false, is_promised: true }]
+        }
     };
     let mut lister = Lister { ecosystem, resolver, module: String::new(), file: 0, exports: Vec::new() };
     for entry in &entries {
         lister.entry(entry, clients);
     }
-    let loaded = ecosystem.closure(entries.iter().flat_map(|entry| entry.files.clone()).collect(), |file, next| {
+    let promised = entries.iter().filter(|entry| entry.is_promised);
+    let loaded = ecosystem.closure(promised.flat_map(|entry| entry.files.clone()).collect(), |file, next| {
         next.extend(ecosystem.loaded(file));
     });
     loaded.into_iter().filter(|&file| is_code(ecosystem.sources, file)).for_each(|file| lister.augmentations(file));
@@ -51,6 +54,10 @@ struct Lister<'l, 'a, 'e> {
 impl<'a> Lister<'_, 'a, '_> {
     fn entry(&mut self, entry: &Entry, clients: Clients) {
         self.module.clone_from(&entry.module);
+        if !entry.is_promised {
+            self.file = entry.files[0];
+            return self.add(Export::UNLISTED.to_owned(), Targets::new(), Terms::default(), false);
+        }
         let first = self.exports.len();
         for &file in &entry.files {
             self.file = file;

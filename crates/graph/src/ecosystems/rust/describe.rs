@@ -2,6 +2,7 @@
 
 mod attributes;
 mod patterns;
+mod templates;
 mod tokens;
 mod unparsed;
 
@@ -347,11 +348,12 @@ impl<'a> Reader<'_, 'a> {
         let (name, attributes) = (self.text(node), Attributes::of(self.tree, node));
         self.visibility(self.module_round(node), name, self.tree.bits(node), &attributes);
         self.define_macro(node, name, &attributes);
+        self.templates(node);
     }
 
     fn define_macro(&mut self, place: Node, name: &str, attributes: &Attributes) {
         let symbol = self.file.owner(place);
-        if attributes.is_macro_export {
+        if attributes.is_macro_export || self.is_exported_by_call(place) {
             self.file.fact(symbol, facts::EXPORTED_MACRO, name.as_bytes());
             self.hidden_item(symbol, attributes);
         }
@@ -385,7 +387,10 @@ impl<'a> Reader<'_, 'a> {
         match self.tree.kind(self.file.outline.symbol(SymbolId(parent)).node) {
             k::TRAIT => self.file.fact(parent, facts::OPEN_TRAIT, b""),
             k::IMPL => {}
-            _ => return self.file.fact(symbol, facts::GENERATOR, path.as_bytes()),
+            _ => {
+                self.bare_arguments(call);
+                return self.file.fact(symbol, facts::GENERATOR, path.as_bytes());
+            }
         }
         let receiver = self.file.path(Path::Receiver(parent));
         self.file.mention(call, receiver);

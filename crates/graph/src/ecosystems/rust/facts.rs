@@ -42,6 +42,12 @@ pub const HIDDEN: u8 = 16;
 pub const HIDDEN_ITEM: u8 = 17;
 /// On a module: its child of this name is a `pub mod`.
 pub const PUBLIC_MODULE: u8 = 18;
+/// The symbol is a macro whose body declares a public item of this name. In the place of a name that it is given,
+/// `$A` stands for a type's or a constant's, and `$a` for a function's.
+pub const TEMPLATE: u8 = 19;
+/// The symbol is a macro's call that is given this bare name, which a [`TEMPLATE`] may declare. Each call
+/// that is not hidden has the empty name.
+pub const BARE_ARGUMENT: u8 = 20;
 
 /// Where a module's file may be.
 pub struct ModuleFile<'a> {

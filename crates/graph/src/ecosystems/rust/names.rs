@@ -391,7 +391,7 @@ pub fn segments(path: &str) -> impl Iterator<Item = &str> {
     std::iter::once(first).chain(rest.split(':').filter(|name| !name.is_empty()))
 }
 
-fn is_in_prelude(name: &str) -> bool {
+pub fn is_in_prelude(name: &str) -> bool {
     static NAMES: std::sync::LazyLock<HashSet<&str>> =
         std::sync::LazyLock::new(|| include_str!("prelude.txt").split_whitespace().collect());
     NAMES.contains(name)

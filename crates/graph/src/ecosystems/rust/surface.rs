@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::cargo::Kind;
 use super::modules::ModuleIndex;
+use super::names::is_in_prelude;
 use super::{Rust, View, as_module, as_node, facts};
 use crate::links::{FILE, Scope};
 use crate::resolve::{Resolver, Target, Targets};
@@ -19,8 +20,21 @@ const MOST_PATHS: u32 = 16;
 /// A chain of re-exports is followed this far, which also ends a cycle.
 const MOST_HOPS: usize = 16;
 
+/// Where globs gather the names of more modules than this, each is looked up where it is declared. Following every
+/// glob for every name would take their product.
+const MOST_GLOBS: usize = 48;
+
 /// Names, each with whether the documentation shows it.
 type Names<'a> = BTreeMap<&'a str, bool>;
+
+/// The public names of a module and its globs.
+#[derive(Default)]
+struct Gathered<'a> {
+    names: Names<'a>,
+    /// By name: the modules that offer it.
+    origins: HashMap<&'a str, Vec<ModuleIndex>>,
+    seen: HashSet<(ModuleIndex, bool)>,
+}
 
 /// What the modules of a tree declare `pub`.
 #[derive(Default)]
@@ -29,11 +43,13 @@ struct Offers<'a> {
     modules: HashSet<ModuleIndex>,
     /// The `mod` lines, by module and name. They may put a name under a condition.
     lines: HashMap<(Node, &'a str), Targets>,
+    /// By module and name: the calls whose expansions declare it.
+    expanded: HashMap<(Node, &'a str), Targets>,
 }
 
 impl<'a> Rust<'a> {
     pub(super) fn exports(&self, resolver: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
-        let (offers, mut exports) = (self.offers(), Vec::new());
+        let (offers, mut exports) = (self.offers(resolver), Vec::new());
         for target in &self.cargo.crates {
             let package = target.package.map(|package| &self.cargo.packages[package]);
             let name = match (target.kind, package) {
@@ -66,7 +82,7 @@ impl<'a> Rust<'a> {
         exports
     }
 
-    fn offers(&self) -> Offers<'a> {
+    fn offers(&self, resolver: &mut Resolver<'a, '_>) -> Offers<'a> {
         let mut offers = Offers::default();
         for &file in self.names.keys() {
             let links = self.sources.links(file);
@@ -74,6 +90,15 @@ impl<'a> Rust<'a> {
                 for (symbol, name) in links.facts(key).filter(|(_, name)| *name != "_") {
                     *offers.names.entry(Node { file, symbol }).or_default().entry(name).or_default() |=
                         key == facts::PUBLIC;
+                }
+            }
+            for (&module, calls) in &self.names[&file].generators {
+                for &(symbol, path) in calls.iter().filter(|(_, path)| !path.is_empty()) {
+                    let (scope, call) = (Node { file, symbol: module }, Node { file, symbol });
+                    for name in self.expanded_names(resolver, call, path) {
+                        offers.names.entry(scope).or_default().entry(name).or_insert(true);
+                        offers.expanded.entry((scope, name)).or_default().push(Target::Within(call));
+                    }
                 }
             }
             for (symbol, name) in links.facts(facts::PUBLIC_MODULE) {
@@ -97,6 +122,31 @@ impl<'a> Rust<'a> {
         offers
     }
 
+    /// The public items that a call of a macro of the tree declares: those that its body names, and those of its
+    /// arguments that mean nothing else.
+    fn expanded_names(&self, resolver: &mut Resolver<'a, '_>, call: Node, path: &'a str) -> Vec<&'a str> {
+        let values = |node: Node, wanted: u8| {
+            let all = self.names.get(&node.file).and_then(|names| names.by_symbol.get(&node.symbol));
+            all.into_iter().flatten().filter(move |&&(key, _)| key == wanted).map(|&(_, value)| value)
+        };
+        let module = self.modules.round(call);
+        let macros = resolver.member(View::Called.of(module), path);
+        let templates: Vec<&str> = self.rules(&macros).flat_map(|rules| values(rules, facts::TEMPLATE)).collect();
+        let mut names = Vec::new();
+        for argument in values(call, facts::BARE_ARGUMENT).filter(|_| !templates.is_empty()) {
+            let wanted = if argument.starts_with(char::is_uppercase) { "$A" } else { "$a" };
+            if argument.is_empty() {
+                names.extend(templates.iter().filter(|name| !name.starts_with('$')));
+            } else if templates.contains(&wanted)
+                && !is_in_prelude(argument)
+                && self.visible(resolver, module, argument).is_empty()
+            {
+                names.push(argument);
+            }
+        }
+        names
+    }
+
     /// Lists a crate's modules breadth first, each with those on the way to it.
     fn add_items(
         &self,
@@ -111,10 +161,19 @@ impl<'a> Rust<'a> {
         while let Some((path, way, is_shown)) = pending.pop_front() {
             let module = way[way.len() - 1];
             let scope = self.modules[module].scope;
-            let mut names = Names::new();
-            self.add_names(resolver, offers, module, true, &mut HashSet::default(), &mut names);
+            let mut gathered = Gathered::default();
+            self.add_names(resolver, offers, module, true, &mut gathered);
+            let Gathered { names, origins, seen } = gathered;
             for (name, is_name_shown) in names.into_iter().filter(|(name, _)| !name.starts_with('$')) {
-                let mut meaning = resolver.member(View::Outside.of(module), name);
+                let origins = origins.get(name).map_or(&[][..], |origins| origins);
+                let mut meaning = match seen.len() > MOST_GLOBS && !origins.is_empty() {
+                    true => origins.iter().flat_map(|&it| self.declared(resolver, it, View::Outside, name)).collect(),
+                    false => resolver.member(View::Outside.of(module), name),
+                };
+                let calls = origins.iter().filter_map(|&it| offers.expanded.get(&(self.modules[it].scope, name)));
+                meaning.extend(calls.flatten().copied());
+                meaning.sort_unstable();
+                meaning.dedup();
                 // A private module often shares its name with a function that it gives.
                 meaning.retain(|target| as_module(*target).is_none_or(|inner| offers.modules.contains(&inner)));
                 let is_hidden = !meaning.is_empty() && meaning.iter().all(|&target| self.is_hidden(target));
@@ -150,32 +209,30 @@ impl<'a> Rust<'a> {
         offers: &Offers<'a>,
         module: ModuleIndex,
         is_shown: bool,
-        seen: &mut HashSet<(ModuleIndex, bool)>,
-        names: &mut Names<'a>,
+        gathered: &mut Gathered<'a>,
     ) {
-        if !seen.insert((module, is_shown)) {
+        if !gathered.seen.insert((module, is_shown)) {
             return;
         }
         let scope @ Node { file, symbol } = self.modules[module].scope;
         let links = self.sources.links(file);
         for &merged in &self.modules[module].merged {
-            self.add_names(resolver, offers, merged, is_shown, seen, names);
+            self.add_names(resolver, offers, merged, is_shown, gathered);
         }
         for (&name, &is_name_shown) in offers.names.get(&scope).into_iter().flatten() {
             let is_shown = is_shown && is_name_shown;
             let Some(path) = name.strip_suffix("::*") else {
-                *names.entry(name).or_default() |= is_shown;
+                *gathered.names.entry(name).or_default() |= is_shown;
+                gathered.origins.entry(name).or_default().push(module);
                 continue;
             };
             let globs = self.names[&file].globs.get(&symbol).into_iter().flatten().map(|glob| glob.0);
             for glob in globs.filter(|&glob| links.word(links.imports[glob as usize].module) == path) {
                 for origin in resolver.import(file, glob) {
                     match origin {
-                        Target::Module(id) => {
-                            self.add_names(resolver, offers, View::split(id).0, is_shown, seen, names)
-                        }
-                        Target::Symbol(node) => names.extend(self.variants(node).map(|name| (name, is_shown))),
-                        Target::Within(_) | Target::External => *names.entry(name).or_default() |= is_shown,
+                        Target::Module(id) => self.add_names(resolver, offers, View::split(id).0, is_shown, gathered),
+                        Target::Symbol(node) => gathered.names.extend(self.variants(node).map(|name| (name, is_shown))),
+                        Target::Within(_) | Target::External => *gathered.names.entry(name).or_default() |= is_shown,
                     }
                 }
             }

@@ -157,6 +157,10 @@ impl<'a> Reader<'_, 'a> {
             self.file.fact(symbol, facts::OPEN_TRAIT, b"");
         }
         let after = &after[after.iter().take_while(|&&word| matches!(self.text(word), "mut" | "ref")).count()..];
+        // In `const safe fn`, the name is still to come.
+        if after.get(1).is_some_and(|&next| self.text(next) == "fn") {
+            return &after[1..];
+        }
         let Some(&name) = after.first().filter(|&&name| tree.kind(name) == k::MENTION) else { return after };
         let word = self.file.word_of(name);
         match position {
