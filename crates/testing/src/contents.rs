@@ -132,6 +132,7 @@ pub(crate) fn is_cache(folder: &Path) -> bool {
 }
 
 /// Whether its owner may run a file. That is the one bit that git keeps.
+#[cfg_attr(not(unix), expect(unused_variables))]
 pub(crate) fn is_executable(metadata: &Metadata) -> bool {
     #[cfg(unix)]
     return std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0;
