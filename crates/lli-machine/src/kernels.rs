@@ -15,6 +15,8 @@ pub(crate) use rotation::Rotation;
 
 /// Below this many multiplications, handing work to another thread costs more than it saves.
 const SHARED_WORK: usize = 1 << 16;
+/// How far ahead weights are fetched.
+const AHEAD_BYTES: usize = 8192;
 
 /// Runs a closure, compiled for the widest vectors that this processor has.
 #[inline(always)]
@@ -50,7 +52,7 @@ pub(crate) fn project<S: Stored>(out: &mut [f32], x: &[f32], weights: &[S], widt
                 #[inline(always)]
                 || {
                     for (out, row) in out.iter_mut().zip(weights[first * width..].chunks_exact(width)) {
-                        *out = dot(x, row);
+                        *out = dot(x, row, AHEAD_BYTES / size_of::<S>());
                     }
                 },
             );
@@ -63,7 +65,7 @@ pub(crate) fn rms_norm<S: Stored>(out: &mut [f32], x: &[f32], weights: &[S], eps
         #[inline(always)]
         || {
             for (out, x) in out.chunks_exact_mut(weights.len()).zip(x.chunks_exact(weights.len())) {
-                let scale = (dot(x, x) / x.len() as f32 + epsilon).sqrt().recip();
+                let scale = (dot(x, x, 0) / x.len() as f32 + epsilon).sqrt().recip();
                 for ((out, x), weight) in out.iter_mut().zip(x).zip(weights) {
                     *out = x * scale * weight.widen();
                 }

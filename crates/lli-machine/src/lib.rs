@@ -9,10 +9,11 @@ mod load;
 mod memory;
 mod tensors;
 
+use std::borrow::Cow;
 use std::io;
 use std::ops::ControlFlow;
 
-use lli_image::{Class, Memory as Named, Region};
+use lli_image::{Class, Region};
 use lli_isa::Shape;
 use lli_verifier::Verified;
 
@@ -84,14 +85,20 @@ impl<'v> Machine<'v> {
 
     /// The shape and the bytes of an input, for the host to fill.
     pub fn input(&mut self, name: &str) -> Option<(Shape, &mut [u8])> {
-        let (named, shape) = self.find(Class::Input, name)?;
+        let program = &self.verified.image().program;
+        let (named, shape) = program.memories(Class::Input).find(|(named, _)| program.name(named.name) == name)?;
         Some((shape, &mut self.memory.activations[named.bytes(shape)]))
     }
 
     /// The shape and the bytes of an output.
     pub fn output(&self, name: &str) -> Option<(Shape, &[u8])> {
-        let (named, shape) = self.find(Class::Output, name)?;
-        Some((shape, &self.memory.activations[named.bytes(shape)]))
+        self.outputs().find(|(it, ..)| it == name).map(|(_, shape, bytes)| (shape, bytes))
+    }
+
+    /// The name, the shape and the bytes of each output.
+    pub fn outputs(&self) -> impl Iterator<Item = (Cow<'_, str>, Shape, &[u8])> {
+        let (program, activations) = (&self.verified.image().program, &self.memory.activations);
+        program.memories(Class::Output).map(|(it, shape)| (program.name(it.name), shape, &activations[it.bytes(shape)]))
     }
 
     /// What has been appended to the log.
@@ -107,10 +114,5 @@ impl<'v> Machine<'v> {
             let routine = self.verified.image().program.name(self.steps[at].routine.name).into_owned();
             Trap { cause: *cause, address: self.verified.instructions()[at].address, routine }
         })
-    }
-
-    fn find(&self, class: Class, name: &str) -> Option<(Named, Shape)> {
-        let program = &self.verified.image().program;
-        program.memories(class).find(|(named, _)| program.name(named.name) == name)
     }
 }

@@ -49,7 +49,8 @@ impl Checked {
         Instruction { op, atoms }: Instruction,
         uses: &mut &[Held],
     ) -> Result<Checked, String> {
-        let mut checked = Checked { address, op, results: Vec::new(), operands: Vec::new() };
+        let room = |part| Vec::with_capacity(atoms.iter().filter(|atom| atom.part == part).count());
+        let mut checked = Checked { address, op, results: room(Part::Result), operands: room(Part::Operand) };
         for atom in atoms {
             let access = Access::new(program, atom.source, uses)?;
             match (atom.part, checked.operands.last_mut()) {

@@ -47,18 +47,16 @@ pub fn require_inputs(program: &Program, given: &BTreeSet<String>) -> Result<()>
 }
 
 /// The outputs and the log, as the file with this name should hold them. With none, it is JSON.
-pub fn write_outputs(path: Option<&Path>, program: &Program, machine: &Machine) -> Vec<u8> {
-    let names = program.memories(Class::Output).map(|(memory, _)| program.name(memory.name));
-    let outputs = names.filter_map(|name| Some((machine.output(&name)?, name.into_owned())));
+pub fn write_outputs(path: Option<&Path>, machine: &Machine) -> Vec<u8> {
     if path.and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("safetensors")) {
         let mut tensors = Tensors::default();
-        outputs.for_each(|((shape, bytes), name)| tensors.insert(name, shape, bytes));
+        machine.outputs().for_each(|(name, shape, bytes)| tensors.insert(name, shape, bytes));
         if let Some(shape) = Shape::new(Element::U32, &[machine.log().len() as u32]) {
             tensors.insert("lli.log", shape, bytemuck::cast_slice(machine.log()));
         }
         return tensors.to_safetensors();
     }
-    let outputs: BTreeMap<_, _> = outputs.map(|((shape, bytes), name)| (name, to_json(shape, bytes))).collect();
+    let outputs: BTreeMap<_, _> = machine.outputs().map(|(name, shape, bytes)| (name, to_json(shape, bytes))).collect();
     format!("{}\n", json!({ "version": 1, "outputs": outputs, "log": machine.log() })).into_bytes()
 }
 

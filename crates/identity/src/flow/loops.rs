@@ -6,6 +6,9 @@
 use super::cfg::{BlockId, Cfg};
 use crate::scc::Components;
 
+/// Each level takes a pass over the graph, and jumps can nest loops without end. The edges say it all anyway.
+const MOST_DEPTH: u32 = 32;
+
 #[derive(Debug, Default)]
 pub(super) struct Buffers {
     components: Components,
@@ -14,7 +17,7 @@ pub(super) struct Buffers {
 }
 
 pub(super) fn find(cfg: &mut Cfg, Buffers { components, headers }: &mut Buffers) {
-    for depth in 0.. {
+    for depth in 0..MOST_DEPTH {
         let graph = &*cfg;
         let inner_edges = |from: BlockId| {
             let block = &graph.blocks[from as usize];

@@ -35,26 +35,55 @@ fn one_head<K: Stored, V: Stored>(out: &mut [f32], query: &[f32], keys: &[K], va
     for (keys, values) in keys.chunks(BLOCK * stride).zip(values.chunks(BLOCK * stride)) {
         let mut scores = [f32::NEG_INFINITY; BLOCK];
         let (before, count) = (most, keys.len().div_ceil(stride));
-        for (score, key) in scores.iter_mut().zip(keys.chunks(stride)) {
-            *score = dot(query, &key[..width]) * scale;
-            most = most.max(*score);
+        for (position, score) in scores[..count].iter_mut().enumerate() {
+            // The values are wanted next.
+            for line in (0..width).step_by(64 / size_of::<V>()) {
+                prefetch_index::prefetch_index(values, position * stride + line);
+            }
+            *score = dot(query, &keys[position * stride..][..width], 16 * stride) * scale;
         }
+        most = scores.iter().copied().fold(most, f32::max);
         for score in &mut scores {
             *score = exp(*score - most);
         }
         // What came before was weighed against a lower maximum.
         let shrink = exp(before - most);
         total = total * shrink + sum(&scores);
-        for out in out.iter_mut() {
-            *out *= shrink;
-        }
-        for (score, value) in scores[..count].iter().zip(values.chunks(stride)) {
-            for (out, value) in out.iter_mut().zip(value) {
-                *out = score.mul_add(value.widen(), *out);
-            }
-        }
+        let block = Block { shrink, scores: &scores[..count], values, stride };
+        let done = block.mix::<64>(out, 0);
+        let done = block.mix::<16>(out, done);
+        block.mix::<1>(out, done);
     }
     for out in out {
         *out /= total;
+    }
+}
+
+struct Block<'b, V> {
+    shrink: f32,
+    scores: &'b [f32],
+    values: &'b [V],
+    stride: usize,
+}
+
+impl<V: Stored> Block<'_, V> {
+    /// Adds the weighed values to a head from some place on, `N` floats at a time, which stay in registers.
+    /// Returns how far it got.
+    #[inline(always)]
+    fn mix<const N: usize>(&self, out: &mut [f32], mut start: usize) -> usize {
+        for out in out[start..].as_chunks_mut::<N>().0 {
+            let mut sums = *out;
+            for sum in &mut sums {
+                *sum *= self.shrink;
+            }
+            for (position, score) in self.scores.iter().enumerate() {
+                let value = &self.values[position * self.stride + start..][..N];
+                for lane in 0..N {
+                    sums[lane] = score.mul_add(value[lane].widen(), sums[lane]);
+                }
+            }
+            (*out, start) = (sums, start + N);
+        }
+        start
     }
 }

@@ -3,8 +3,6 @@
 use half::{bf16, f16};
 
 const LANES: usize = 16;
-/// How far ahead memory is asked for, in bytes. The processor's own prefetch stops at the end of a page.
-const AHEAD: usize = 8192;
 
 /// A type that floats are stored in.
 pub(crate) trait Stored: Copy + Sync {
@@ -38,12 +36,14 @@ impl Stored for f16 {
     }
 }
 
+/// It also asks for the memory so many floats `ahead` of `y`, since the processor's own prefetch stops at
+/// the end of a page.
 #[inline(always)]
-pub(super) fn dot<S: Stored>(x: &[f32], y: &[S]) -> f32 {
+pub(super) fn dot<S: Stored>(x: &[f32], y: &[S], ahead: usize) -> f32 {
     let mut lanes = [0.0f32; LANES];
     let ((x, x_rest), (y, y_rest)) = (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
     for (x, y) in x.iter().zip(y) {
-        prefetch_index::prefetch_index(y, AHEAD / size_of::<S>());
+        prefetch_index::prefetch_index(y, ahead);
         for lane in 0..LANES {
             lanes[lane] = x[lane].mul_add(y[lane].widen(), lanes[lane]);
         }

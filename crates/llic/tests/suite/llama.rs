@@ -17,7 +17,7 @@ const INNER: u32 = 80;
 const LAYERS: usize = 2;
 const HEADS: u32 = 6;
 const KEY_HEADS: u32 = 2;
-const HEAD: u32 = 10;
+const HEAD: u32 = 82;
 const EPSILON: f64 = 1e-5;
 const ROPE_BASE: f64 = 500.0;
 

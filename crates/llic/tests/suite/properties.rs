@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use bytemuck::cast_slice;
 use fastrand::Rng;
 use lli_compiler::Fault;
-use lli_image::Class;
 use lli_isa::{Atom, Instruction, Op, Part, Source};
 use lli_machine::Machine;
 use lli_syntax::{Kind, Role, groups};
@@ -32,9 +31,8 @@ fn runs_as_its_source_says(Random { text, tensors, weights }: &Random, compiled:
         return false;
     }
     assert_eq!(machine.log(), expected.log, "{text}");
-    let program = &verified.image().program;
-    for name in program.memories(Class::Output).map(|(memory, _)| program.name(memory.name)) {
-        let found: &[f32] = cast_slice(machine.output(&name).unwrap().1);
+    for (name, _, bytes) in machine.outputs() {
+        let found: &[f32] = cast_slice(bytes);
         for (&found, &expected) in found.iter().zip(&expected.memory[&*name].data) {
             assert!((f64::from(found) - expected).abs() < 2e-3, "{name}: {found} for {expected}:\n{text}");
         }

@@ -42,7 +42,7 @@ pub fn run(arguments: &Run, out: &mut (impl Write + Send)) -> Result<()> {
             warn("the model's context is full; import it with a larger --context to go further");
         }
     }
-    let outputs = || values::write_outputs(output.as_deref(), &image.program, &machine);
+    let outputs = || values::write_outputs(output.as_deref(), &machine);
     match output {
         Some(path) => std::fs::write(path, outputs()).map_err(Error::at(path))?,
         None if reader.is_none() => out.write_all(&outputs())?,
