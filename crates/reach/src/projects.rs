@@ -70,8 +70,9 @@ impl<'a> Projects<'a> {
     /// The projects that a project holds, and those that its manifests name.
     pub fn needed_by(&self, id: ProjectId) -> Vec<ProjectId> {
         let project = self.get(id);
-        let words: HashSet<&str> = project.manifests.iter().flat_map(|(_, text)| roles::words(text)).collect();
-        let spelled: HashSet<String> = words.iter().map(|word| plain(word)).collect();
+        let lines = project.manifests.iter().flat_map(|(_, text)| text.lines());
+        let words: HashSet<&str> = lines.filter(|line| !is_prose(line)).flat_map(roles::words).collect();
+        let spelled: HashSet<String> = words.iter().map(|word| plain(word.trim_end_matches(".workspace"))).collect();
         let folders: HashSet<String> = words.iter().filter_map(|word| join(project.folder, word)).collect();
         let is_needed = |other: &Project| {
             other.parent == Some(id)
@@ -84,6 +85,14 @@ impl<'a> Projects<'a> {
             .map(|(other, _)| other)
             .collect()
     }
+}
+
+/// Whether a line of a manifest is a comment, or only describes its package to people.
+fn is_prose(line: &str) -> bool {
+    let line = line.trim_start();
+    let key = line.split(['=', ':']).next().unwrap_or_default().trim_matches([' ', '"']);
+    line.starts_with('#')
+        || (["description", "keywords", "categories"].contains(&key) && line.matches("\":").count() <= 1)
 }
 
 /// Registries take `My_Name` and `my-name` for one.
@@ -100,11 +109,12 @@ impl Project<'_> {
         self.manifests.iter().any(|(name, _)| family.manifests().contains(name))
     }
 
-    /// What other projects may call it: the word after each `name` or `module` in its manifests.
+    /// What other projects may call it: the word after each `name` in its manifests, or after Go's `module`.
     fn names(&self) -> impl Iterator<Item = String> {
-        self.manifests.iter().flat_map(|(_, text)| {
+        self.manifests.iter().flat_map(|(manifest, text)| {
+            let wanted = if *manifest == "go.mod" { "module" } else { "name" };
             let pairs = roles::words(text).zip(roles::words(text).skip(1));
-            pairs.filter(|(key, _)| matches!(*key, "name" | "module")).map(|(_, name)| name.to_owned())
+            pairs.filter(move |&(key, _)| key == wanted).map(|(_, name)| name.to_owned())
         })
     }
 }

@@ -76,8 +76,11 @@ impl Reader<'_, '_> {
         let extension =
             name.rsplit_once('.').filter(|(stem, _)| stem.is_empty() || stem.contains(['*', '}'])).map(|it| it.1);
         let has_extension = |other: FileId| {
-            let own = roles::stem_and_extension(sources.path(other)).1;
-            extension.is_none_or(|wanted| wanted.split(['{', ',', '}']).any(|wanted| wanted == own || wanted == "*"))
+            let (stem, own) = roles::stem_and_extension(sources.path(other));
+            // Alone, `.*` is a regular expression, or else a pattern of hidden files.
+            (text != ".*" || stem.is_empty() || stem.starts_with('.'))
+                && extension
+                    .is_none_or(|wanted| wanted.split(['{', ',', '}']).any(|wanted| wanted == own || wanted == "*"))
         };
         if fixed.trim_matches(['.', '/']).is_empty() || (!is_pattern && extension.is_some() && name == text) {
             if extension.is_some() {

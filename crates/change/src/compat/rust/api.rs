@@ -53,6 +53,8 @@ pub struct Api<'a> {
     /// By file: the `mod` lines that load it.
     module_lines: HashMap<FileId, Vec<Node>>,
     unnamed: Mutex<BTreeSet<Key>>,
+    /// By the address of a tree and a node of it: whether that is hidden. A file has many children to search.
+    hidden: Mutex<HashMap<(usize, canontra_ir::Node), bool>>,
     /// By the address of a long list of meanings: the first that are types.
     narrowed: Mutex<HashMap<usize, Vec<Use>>>,
 }
@@ -67,6 +69,7 @@ impl<'a> Api<'a> {
         let varies = |export: &&Export| export.meaning.len() > MOST_MEANINGS && export.name.ends_with("_t");
         let platform_aliases = exports.iter().chain(other_version).filter(varies).map(|it| it.name.clone()).collect();
         let mut api = Api {
+            hidden: Mutex::default(),
             platform_aliases,
             side,
             enablers,
@@ -234,7 +237,11 @@ impl<'a> Api<'a> {
             }
             _ => Vec::new(),
         });
-        blocks.filter(|&block| !ancestors(block).any(attributes::is_hidden)).collect()
+        let is_hidden = |outer: Definition| {
+            let key = (std::ptr::from_ref(outer.file).addr(), outer.node);
+            *self.hidden.lock().expect("no rule panics").entry(key).or_insert_with(|| attributes::is_hidden(outer))
+        };
+        blocks.filter(|&block| !ancestors(block).any(is_hidden)).collect()
     }
 
     /// The `mod` lines that load a file.
