@@ -158,11 +158,13 @@ impl Comparison<'_> {
     }
 
     fn differs(&self, olds: &[&Export], news: &[&Export]) -> bool {
-        let labels =
-            |side: &Side, exports: &[&Export]| nodes(exports).map(|node| side.graph.label(node)).collect::<Vec<_>>();
+        fn labels<'s>(side: &Side<'s>, exports: &[&Export]) -> impl Iterator<Item = (&'s str, &'s str)> {
+            let sources = side.graph.sources;
+            nodes(exports).map(|Node { file, symbol }| (sources.path(file), sources.links(file).name(symbol)))
+        }
         nodes(olds).any(|node| self.reached[0].contains(&node))
             || nodes(news).any(|node| self.reached[1].contains(&node))
-            || labels(self.old, olds) != labels(self.new, news)
+            || labels(self.old, olds).ne(labels(self.new, news))
     }
 
     fn compare(&self, olds: &[&Export], news: &[&Export], rules: ExportRules, api: &Api, findings: &mut Vec<Finding>) {

@@ -5,12 +5,13 @@
 
 use canontra_engine::{Dialect, Digest, Tier};
 use canontra_graph::layout::is_test_file;
-use canontra_graph::{Clients, FileId, split};
+use canontra_graph::{Clients, FileId, Graph, split};
 use canontra_repo::{Content, File, Pair, Progress, Repo, Result, Snapshot};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::compat::{self, Finding};
+use crate::parsed::Parsed;
 use crate::symbols::{self, View};
 use crate::{Change, FileDiff, Level, Report, Status, kinds};
 
@@ -53,16 +54,17 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
             Scope::Files => (None, Clients::OfFile),
         };
         pair.complete(repo, progress)?;
-        let findings = pair.new.with_graph(|new| {
-            let embedded: HashSet<&str> =
-                new.sources.ids().flat_map(|file| new.embeds(file)).map(|&file| new.sources.path(file)).collect();
-            for file in files.iter_mut().filter(|file| file.level == Level::Cosmetic && embedded.contains(&*file.path))
-            {
-                count_by_bytes(file, "another file embeds it, or gives meaning to its spelling".to_owned());
-            }
-            let check = || pair.old.with_graph(|old| compat::check(old, new, &files, clients));
-            may_change_api.then(check).unwrap_or_default()
-        });
+        let findings = if may_change_api {
+            pair.old.with_graph(|old| {
+                pair.new.with_graph_after(&pair.old, old.resolution.clone(), |new| {
+                    count_embedded(&mut files, new);
+                    compat::check(old, new, &files, clients)
+                })
+            })
+        } else {
+            pair.new.with_graph(|new| count_embedded(&mut files, new));
+            Vec::new()
+        };
         add_findings(&mut files, findings);
     }
 
@@ -141,10 +143,8 @@ impl Match<'_> {
         }
         let view = |side: Option<(FileId, &File)>, snapshot: &Snapshot| -> Result<Option<View>> {
             let Some((id, file)) = side else { return Ok(None) };
-            Ok(snapshot
-                .bytes(id)?
-                .zip(file.dialect())
-                .and_then(|(bytes, dialect)| View::new(path(file), &bytes, dialect)))
+            let Some(((bytes, analyzed), dialect)) = snapshot.analyze(id)?.zip(file.dialect()) else { return Ok(None) };
+            Ok(Parsed::of(analyzed, &bytes, dialect).map(|parsed| View::new(path(file), file.f0, parsed)))
         };
         let (old, new) = rayon::join(|| view(self.old, &pair.old), || view(self.new, &pair.new));
         Ok([old?, new?])
@@ -213,6 +213,15 @@ fn count_by_bytes(file: &mut FileDiff, note: String) {
     );
     file.changes.push(Change { is_old_line: file.status == Status::Removed, ..change });
     (file.level, file.note) = (Level::Internal, Some(note));
+}
+
+fn count_embedded(files: &mut [FileDiff], graph: &Graph) {
+    let sources = graph.sources;
+    let embedded: HashSet<&str> =
+        sources.ids().flat_map(|file| graph.embeds(file)).map(|&file| sources.path(file)).collect();
+    for file in files.iter_mut().filter(|file| file.level == Level::Cosmetic && embedded.contains(&*file.path)) {
+        count_by_bytes(file, "another file embeds it, or gives meaning to its spelling".to_owned());
+    }
 }
 
 /// Only Go and Rust compile another file's bytes in.

@@ -16,6 +16,11 @@ impl Parsed {
     pub fn new(bytes: &[u8], dialect: Dialect) -> Option<Parsed> {
         let mut fingerprinter = Fingerprinter::new();
         fingerprinter.analyze(bytes, dialect).ok()?;
+        Parsed::of(fingerprinter, bytes, dialect)
+    }
+
+    /// From the fingerprinter that has just analysed the bytes.
+    pub fn of(fingerprinter: Fingerprinter, bytes: &[u8], dialect: Dialect) -> Option<Parsed> {
         Some(Parsed { analysis: fingerprinter.into_analysis(), text: dialect.decode(bytes).ok()?.into_owned() })
     }
 

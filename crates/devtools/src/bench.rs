@@ -1,16 +1,31 @@
-//! Times Canontra beside its peers, in the same run.
+//! Times Canontra beside its peers, in the same run, and prints the tables of `docs/benchmarks.md`.
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+mod extremes;
+mod phases;
+mod timer;
+mod trees;
 
-use crate::{Result, sources};
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+
+use crate::Result;
+use timer::Timer;
+use trees::Checkout;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The trees to time
-    #[arg(required = true)]
+    /// The trees to time. Each is copied, and the copy is edited.
     trees: Vec<PathBuf>,
+    /// The tables to print [default: all]
+    #[arg(long, value_delimiter = ',')]
+    tables: Vec<Table>,
+    /// A single file to time `fp` on
+    #[arg(long = "file", value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// A folder that holds a reformatted copy of each tree, under the tree's name
+    #[arg(long, value_name = "FOLDER")]
+    reformatted: Option<PathBuf>,
     /// The binary to time
     #[arg(long, default_value = "target/release/canontra")]
     canontra: PathBuf,
@@ -18,70 +33,66 @@ pub struct Options {
     #[arg(long, default_value = "ast-grep")]
     ast_grep: PathBuf,
     /// Timed runs of each command, after one to warm up
-    #[arg(long, default_value_t = 11, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Table {
+    /// `repo` with no cache, beside ast-grep. Peak memory needs GNU `time`.
+    Cold,
+    /// The share of each phase in a cold run
+    Phases,
+    /// `repo` and `impact` with the cache, beside `git status`
+    Cached,
+    /// `diff` after small edits, beside `git status`
+    Diff,
+    /// `diff` with the reformatted copy, beside a cold run
+    Reformatted,
+    /// The other commands, with the cache
+    Commands,
+    /// `fp` on the single files, and on functions of 10,000 branches
+    Files,
+    /// `test` with a log of 100,000 receipts. It needs Node.js.
+    Receipts,
+}
+
 pub fn run(options: &Options) -> Result {
-    println!("| tree | source files | MB | cold | ast-grep | ratio | 500-line file |");
-    println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
-    for tree in &options.trees {
-        let files = sources(std::slice::from_ref(tree))?;
-        let bytes = files.iter().map(|(path, _)| Ok(path.metadata()?.len())).sum::<Result<u64>>()?;
-        let mut ours = command(&options.canontra, &["repo", "--hash", "--no-cache"], tree);
-        let mut peer = command(&options.ast_grep, &["run", "-p", "f($A)"], tree);
-        let (cold, ast_grep, ratio) = race(&mut ours, &mut peer, options.runs)?;
-        let small = library_time(&files)?.map_or("none".to_owned(), |time| format!("{:.2} ms", time * 1e3));
-        let name = tree.file_name().unwrap_or(tree.as_os_str()).display();
-        let (count, megabytes) = (files.len(), bytes as f64 / 1e6);
-        println!(
-            "| {name} | {count} | {megabytes:.1} | {:.0} ms | {:.0} ms | {ratio:.2} | {small} |",
-            cold * 1e3,
-            ast_grep * 1e3
-        );
+    let timer = Timer::new(&options.canontra, options.runs)?;
+    let checkouts: Vec<Checkout> =
+        options.trees.iter().map(|tree| Checkout::of(tree, &timer)).collect::<Result<_>>()?;
+    for table in if options.tables.is_empty() { Table::value_variants() } else { &options.tables } {
+        let each = |columns: &str, row: &dyn Fn(&Checkout) -> Result<Vec<String>>| {
+            print_table(&format!("tree | {columns}"), checkouts.iter().map(|it| Ok((it.name.clone(), row(it)?))))
+        };
+        match table {
+            Table::Cold => each(trees::COLD, &|checkout| checkout.cold(&options.ast_grep)),
+            Table::Phases => each(phases::COLUMNS, &|checkout| phases::shares(&checkout.root)),
+            Table::Cached => each(trees::CACHED, &|checkout| checkout.cached()),
+            Table::Diff => each(trees::DIFF, &|checkout| checkout.diff()),
+            Table::Reformatted => match &options.reformatted {
+                Some(folder) => {
+                    each(trees::REFORMATTED, &|checkout| checkout.reformatted(&folder.join(&checkout.name)))
+                }
+                None => Ok(()),
+            },
+            Table::Commands => each(trees::COMMANDS, &|checkout| checkout.commands()),
+            Table::Files => print_table(extremes::FILES, extremes::files(&timer, &options.files)?.into_iter().map(Ok)),
+            Table::Receipts => print_table(extremes::RECEIPTS, extremes::receipts(&timer)?.into_iter().map(Ok)),
+        }?;
     }
     Ok(())
 }
 
-fn command(program: &Path, arguments: &[&str], tree: &Path) -> Command {
-    let mut command = Command::new(program);
-    command.args(arguments).arg(tree).stdout(Stdio::null()).stderr(Stdio::null());
-    command
-}
+/// A name, and the other cells.
+type Row = (String, Vec<String>);
 
-/// The median seconds of each command and the median ratio, over alternating runs.
-fn race(ours: &mut Command, peer: &mut Command, runs: u32) -> Result<(f64, f64, f64)> {
-    // ast-grep exits 1 when nothing matches.
-    let times = (0..=runs).map(|_| Ok((seconds(ours, 0)?, seconds(peer, 1)?))).collect::<Result<Vec<_>>>()?;
-    let column = |value: fn(&(f64, f64)) -> f64| median(times[1..].iter().map(value).collect()).unwrap_or_default();
-    Ok((column(|run| run.0), column(|run| run.1), column(|run| run.0 / run.1)))
-}
-
-fn seconds(command: &mut Command, highest_exit: i32) -> Result<f64> {
-    let start = Instant::now();
-    let status =
-        command.status().map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
-    match status.code() {
-        Some(code) if code <= highest_exit => Ok(start.elapsed().as_secs_f64()),
-        _ => Err(format!("{command:?} ended with {status}").into()),
+fn print_table(columns: &str, rows: impl Iterator<Item = Result<Row>>) -> Result {
+    println!("| {columns} |\n| --- |{}", " ---: |".repeat(columns.matches('|').count()));
+    for row in rows {
+        let (name, cells) = row?;
+        println!("| {name} | {} |", cells.join(" | "));
     }
-}
-
-/// The median seconds of one library call, over the files of 450 to 550 lines.
-fn library_time(files: &[(PathBuf, canontra_engine::Dialect)]) -> Result<Option<f64>> {
-    let mut times = Vec::new();
-    for (path, dialect) in files {
-        let source = std::fs::read(path)?;
-        if (450..=550).contains(&source.iter().filter(|&&byte| byte == b'\n').count()) {
-            let start = Instant::now();
-            let parsed = canontra_engine::fingerprint(&source, *dialect).is_ok();
-            times.extend(parsed.then(|| Duration::as_secs_f64(&start.elapsed())));
-        }
-    }
-    Ok(median(times))
-}
-
-fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied()
+    println!();
+    Ok(())
 }

@@ -5,13 +5,12 @@ mod runners;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use canontra_engine::STACK_BYTES;
 use canontra_reach::{Baseline, Impact, Plan};
 use canontra_repo::{Repo, Snapshot, Version};
 
-use crate::Result;
+use crate::{Result, git};
 use edits::{Fault, Faults, Kind};
 use runners::Runs;
 
@@ -77,7 +76,7 @@ pub fn run(options: &Options) -> Result {
         }
         let baseline = Baseline::of(&clean);
         let judged = fault.apply(&root).and_then(|()| {
-            let impact = canontra_reach::impact(|| baseline, &read(&root)?);
+            let impact = canontra_reach::impact(&clean, baseline, &read(&root)?);
             Ok((judge(&mut runs, &plan, &fault, &impact)?, impact.tests.len()))
         });
         git(&root, &["checkout", "--", "."])?;
@@ -145,12 +144,4 @@ fn report(trials: &[Trial], tests: usize) {
 fn read(root: &Path) -> Result<Snapshot> {
     let repo = Repo::open(root)?;
     Ok(repo.read(repo.list(&Version::WorkTree, None)?, &|_, _| {})?)
-}
-
-fn git(root: &Path, arguments: &[&str]) -> Result<String> {
-    let output = Command::new("git").current_dir(root).args(arguments).output()?;
-    if !output.status.success() {
-        return Err(String::from_utf8_lossy(&output.stderr).trim().into());
-    }
-    Ok(String::from_utf8(output.stdout)?)
 }

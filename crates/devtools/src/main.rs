@@ -33,7 +33,7 @@ enum Command {
     Crates { root: PathBuf },
     /// Parse every source file, and check its tree, graphs and SSA form
     Verify { paths: Vec<PathBuf> },
-    /// Time `canontra repo` beside ast-grep, and the library on files of about 500 lines
+    /// Time the commands beside ast-grep and `git status`, and print the tables of docs/benchmarks.md
     Bench(bench::Options),
     /// Inject faults in a git checkout, run its suite, and check that each failing test file was selected
     Faults(faults::Options),
@@ -64,12 +64,22 @@ fn with_file(path: &Path, show: fn(Analyzed, &[u8]) -> String) -> Result {
 
 /// The source files among and under some paths, whatever ignore files say.
 fn sources(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Dialect)>> {
+    let files = paths.iter().map(|root| files(root)).collect::<Result<Vec<_>>>()?.into_iter().flatten();
+    Ok(files.filter_map(|path| Dialect::for_path(&path).map(|dialect| (path, dialect))).collect())
+}
+
+fn files(root: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
-    for root in paths {
-        for entry in ignore::WalkBuilder::new(root).standard_filters(false).sort_by_file_name(Ord::cmp).build() {
-            let path = entry?.into_path();
-            found.extend(Dialect::for_path(&path).filter(|_| path.is_file()).map(|dialect| (path, dialect)));
-        }
+    for entry in ignore::WalkBuilder::new(root).standard_filters(false).sort_by_file_name(Ord::cmp).build() {
+        found.extend(Some(entry?.into_path()).filter(|path| path.is_file()));
     }
     Ok(found)
+}
+
+fn git(root: &Path, arguments: &[&str]) -> Result<String> {
+    let output = std::process::Command::new("git").current_dir(root).args(arguments).output()?;
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).trim().into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
 }

@@ -60,6 +60,12 @@ impl Dialect {
         (self.0.language.decode)(source)
     }
 
+    /// Its front end, for Canontra's own crates.
+    #[doc(hidden)]
+    pub fn front_end(self) -> &'static canontra_ir::Dialect {
+        self.0
+    }
+
     /// The extensions of its files, each with its dot.
     pub fn suffixes(self) -> &'static [&'static str] {
         self.0.suffixes

@@ -68,8 +68,9 @@ pub(crate) fn of<'a>(sources: &'a Sources<'a>, only: Option<&str>) -> Vec<Part<'
 
 /// One ecosystem's view of a tree. It numbers its modules as it likes.
 ///
-/// In doubt, give more targets: a name that may mean several things uses them all.
-pub(crate) trait Ecosystem<'a>: Sync {
+/// In doubt, give more targets: a name that may mean several things uses them all. Of any file but the one that is
+/// being resolved, read only what its [`Face`](crate::links::Face) shows.
+pub(crate) trait Ecosystem<'a>: Send + Sync {
     /// What an import gives: the name that it takes, or else the module. A star import gives the module.
     fn import(&self, resolver: &mut Resolver<'a, '_>, file: FileId, import: &'a Import) -> Targets;
 

@@ -2,15 +2,19 @@
 
 use canontra_engine::Item;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::ecosystems::{self, BuildTarget, Ecosystem};
 use crate::links::{FILE, Path, PathIndex, SymbolIndex};
-use crate::resolve::{Attachments, Resolver, Target};
+use crate::resolve::{Attachments, Resolver, Target, Targets};
 use crate::{FileId, Sources};
 
+/// Neighbouring files ask much the same, so a resolver takes this many at a time.
+const RUN: usize = 8;
+
 /// A symbol of a file, or the file's own code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Node {
     /// The file.
     pub file: FileId,
@@ -26,7 +30,7 @@ impl Node {
 }
 
 /// How much of a node a path means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Reach {
     /// The symbol itself.
     Exact,
@@ -37,7 +41,7 @@ pub enum Reach {
 }
 
 /// One thing in the tree that a path may mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Use {
     /// The node.
     pub node: Node,
@@ -45,26 +49,39 @@ pub struct Use {
     pub reach: Reach,
 }
 
-#[derive(Debug, Default)]
-struct Resolved<'a> {
-    unit: Option<(FileId, &'a str)>,
+/// What resolving one file gives.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Resolved {
     loads: Vec<FileId>,
     embeds: Vec<FileId>,
     roots: Vec<FileId>,
     /// By path: where its uses end.
     ends: Vec<u32>,
-    /// The paths that mean nothing at all, in the tree or outside it, sorted.
-    dangling: Vec<PathIndex>,
-    uses: Vec<Use>,
+    /// By path: whether it means nothing at all, in the tree or outside it.
+    is_dangling: Vec<bool>,
+    pub uses: Vec<Use>,
     /// The imports that give nothing of the tree.
     outside: Vec<u32>,
+}
+
+/// What resolving a tree gives, in a form that can be stored. [`Graph::after_edits`] starts from it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resolution {
+    pub(crate) files: Vec<Resolved>,
+    /// Each member that is declared apart from its type, with that type.
+    pub(crate) attached: Vec<(Node, Node)>,
+    /// The files whose bytes were read, sorted.
+    pub(crate) manifests: Vec<FileId>,
 }
 
 /// A tree with its imports and names resolved.
 pub struct Graph<'a> {
     /// Its files.
     pub sources: &'a Sources<'a>,
-    files: Vec<Resolved<'a>>,
+    /// What they resolve to.
+    pub resolution: Resolution,
+    /// By file.
+    units: Vec<(FileId, &'a str)>,
     pub(crate) attachments: Attachments,
     /// The crates of its Cargo packages.
     pub targets: Vec<BuildTarget<'a>>,
@@ -73,57 +90,76 @@ pub struct Graph<'a> {
 impl<'a> Graph<'a> {
     /// Resolves every file, on the current thread pool.
     pub fn resolve(sources: &'a Sources<'a>) -> Graph<'a> {
-        let mut graph = Graph { sources, files: Vec::new(), attachments: Attachments::default(), targets: Vec::new() };
-        graph.files.resize_with(sources.ids().len(), Resolved::default);
+        let files = vec![Resolved::default(); sources.ids().len()];
+        let mut graph = Graph::starting_from(sources, Resolution { files, ..Resolution::default() });
         for (ecosystem, files) in ecosystems::of(sources, None) {
-            let ecosystem = &*ecosystem;
-            graph.targets.extend(ecosystem.targets());
-            let attached = graph.each(ecosystem, &files, |resolver, file| ecosystem.attachments(resolver, file));
-            for (member, owner) in attached.into_iter().flatten() {
-                graph.attachments.members.entry(owner).or_default().push(member);
-                graph.attachments.owners.entry(member).or_default().push(owner);
+            let attached = graph.each(&*ecosystem, &files, |resolver, file| ecosystem.attachments(resolver, file));
+            for (_, attached) in attached {
+                graph.attachments.add(&attached);
+                graph.resolution.attached.extend(attached);
             }
-            let resolved = graph.each(ecosystem, &files, |resolver, file| resolve_file(ecosystem, resolver, file));
-            for (file, resolved) in files.iter().zip(resolved) {
-                graph.files[*file as usize] = resolved;
-            }
+            graph.add(&*ecosystem, &files, &files);
         }
         graph
     }
 
-    /// Neighbouring files ask much the same, so each resolver takes a run of them.
+    pub(crate) fn starting_from(sources: &'a Sources<'a>, resolution: Resolution) -> Graph<'a> {
+        let units = sources.ids().map(|file| (file, sources.path(file))).collect();
+        let mut attachments = Attachments::default();
+        attachments.add(&resolution.attached);
+        Graph { sources, resolution, units, attachments, targets: Vec::new() }
+    }
+
+    /// Takes in an ecosystem with its `files`, and resolves those that are `due`.
+    pub(crate) fn add(&mut self, ecosystem: &dyn Ecosystem<'a>, files: &[FileId], due: &[FileId]) {
+        self.targets.extend(ecosystem.targets());
+        for (file, unit) in files.iter().filter_map(|&file| Some((file, ecosystem.unit(file)?))) {
+            self.units[file as usize] = unit;
+        }
+        for (file, resolved) in self.each(ecosystem, due, |resolver, file| resolve_file(ecosystem, resolver, file)) {
+            self.resolution.files[file as usize] = resolved;
+        }
+        let manifests = &mut self.resolution.manifests;
+        manifests.extend(self.sources.files_read());
+        manifests.sort_unstable();
+        manifests.dedup();
+    }
+
+    /// Works on each file, with one resolver for each thread. The results are in the order of the files.
     fn each<T: Send>(
         &self,
         ecosystem: &dyn Ecosystem<'a>,
         files: &[FileId],
         work: impl Fn(&mut Resolver<'a, '_>, FileId) -> T + Sync,
-    ) -> Vec<T> {
-        let run = files.len().div_ceil(rayon::current_num_threads() * 3).min(1000);
-        let runs = files.par_chunks(run).flat_map_iter(|files| {
-            let (mut resolver, work) = (Resolver::new(self.sources, ecosystem, &self.attachments), &work);
-            files.iter().map(move |&file| work(&mut resolver, file))
+    ) -> Vec<(FileId, T)> {
+        let resolver = || Resolver::new(self.sources, ecosystem, &self.attachments);
+        let runs = files.chunks(RUN).par_bridge().map_init(resolver, |resolver, files| {
+            resolver.trim();
+            files.iter().map(|&file| (file, work(resolver, file))).collect::<Vec<_>>()
         });
-        runs.collect()
+        let mut runs: Vec<_> = runs.collect();
+        runs.sort_unstable_by_key(|run| run[0].0);
+        runs.into_iter().flatten().collect()
     }
 
     /// The files that a file imports directly, sorted. A unit stands as its first file.
     pub fn loads(&self, file: FileId) -> &[FileId] {
-        &self.files[file as usize].loads
+        &self.resolution.files[file as usize].loads
     }
 
     /// The files whose bytes a file embeds.
     pub fn embeds(&self, file: FileId) -> &[FileId] {
-        &self.files[file as usize].embeds
+        &self.resolution.files[file as usize].embeds
     }
 
     /// The root files of the Rust crates that compile a file.
     pub fn roots(&self, file: FileId) -> &[FileId] {
-        &self.files[file as usize].roots
+        &self.resolution.files[file as usize].roots
     }
 
     /// The first file and the name of what a file is imported as: its package in Go, and else itself.
     pub fn unit(&self, file: FileId) -> (FileId, &'a str) {
-        self.files[file as usize].unit.unwrap_or((file, self.sources.path(file)))
+        self.units[file as usize]
     }
 
     /// The edges between units, each by its first file, sorted.
@@ -136,21 +172,26 @@ impl<'a> Graph<'a> {
     }
 
     /// What one of a file's paths means in the tree. Nothing, if it leads outside or is not defined.
+    #[inline]
     pub fn meaning(&self, file: FileId, path: PathIndex) -> &[Use] {
-        let Resolved { ends, uses, .. } = &self.files[file as usize];
+        let Resolved { ends, uses, .. } = &self.resolution.files[file as usize];
         let Some(&end) = ends.get(path as usize) else { return &[] };
         &uses[path.checked_sub(1).map_or(0, |before| ends[before as usize]) as usize..end as usize]
     }
 
     /// Whether a path is known to mean nothing: a name that its module or package lacks.
+    #[inline]
     pub fn is_dangling(&self, file: FileId, path: PathIndex) -> bool {
-        self.files[file as usize].dangling.binary_search(&path).is_ok()
+        self.resolution.files[file as usize].is_dangling.get(path as usize) == Some(&true)
     }
 
     /// The modules that a file imports and the tree does not have, as they are written.
     pub fn outside_imports(&self, file: FileId) -> impl Iterator<Item = &'a str> {
         let links = self.sources.links(file);
-        self.files[file as usize].outside.iter().map(|&import| links.word(links.imports[import as usize].module))
+        self.resolution.files[file as usize]
+            .outside
+            .iter()
+            .map(|&import| links.word(links.imports[import as usize].module))
     }
 
     /// The nodes that a node uses directly, sorted: all that it mentions, every member of a module that
@@ -223,23 +264,24 @@ impl<'a> Graph<'a> {
     }
 }
 
-fn resolve_file<'a>(ecosystem: &dyn Ecosystem<'a>, resolver: &mut Resolver<'a, '_>, file: FileId) -> Resolved<'a> {
+fn resolve_file<'a>(ecosystem: &dyn Ecosystem<'a>, resolver: &mut Resolver<'a, '_>, file: FileId) -> Resolved {
     let mut loads = ecosystem.loads(resolver, file);
     loads.retain(|&other| other != file);
     loads.sort_unstable();
     loads.dedup();
     let (embeds, roots) = (ecosystem.embeds(file), ecosystem.roots(file));
-    let mut resolved = Resolved { unit: ecosystem.unit(file), loads, embeds, roots, ..Resolved::default() };
+    let mut resolved = Resolved { loads, embeds, roots, ..Resolved::default() };
 
     // Most modules are only the prefix of a path, and a package may have hundreds of parts.
     let links = resolver.sources.links(file);
     let mut is_whole: SmallVec<[bool; 256]> = smallvec::smallvec![false; links.paths.len()];
     links.mentions.iter().for_each(|mention| is_whole[mention.path as usize] = true);
-    for (targets, is_whole) in resolver.paths(file).into_iter().zip(is_whole) {
-        if targets.is_empty() {
-            resolved.dangling.push(resolved.ends.len() as PathIndex);
-        }
-        for target in targets {
+    let meanings = resolver.paths(file);
+    resolved.is_dangling = meanings.iter().map(Targets::is_empty).collect();
+    resolved.ends.reserve_exact(meanings.len());
+    resolved.uses.reserve_exact(meanings.iter().flatten().filter(|&&target| target != Target::External).count());
+    for (targets, is_whole) in meanings.iter().zip(is_whole) {
+        for &target in targets {
             if is_whole || !matches!(target, Target::Module(_)) {
                 add_uses(ecosystem, target, &mut resolved.uses);
             }

@@ -5,6 +5,7 @@
 //! touches a disk: a work tree and a revision look alike.
 
 mod ecosystems;
+mod edits;
 mod externals;
 mod graph;
 pub mod layout;
@@ -18,7 +19,7 @@ mod tiers;
 pub use ecosystems::python::is_standard as is_python_standard;
 pub use ecosystems::type_detail;
 pub use ecosystems::{BuildTarget, TargetKind};
-pub use graph::{Graph, Node, Reach, Use};
+pub use graph::{Graph, Node, Reach, Resolution, Use};
 pub use links::{Extractor, Links};
 pub use manifests::manifest_fault;
 pub use sources::{FileId, Source, Sources, ancestors, join, split};

@@ -1,21 +1,30 @@
 //! What one file defines, imports and mentions, in a form that can be stored.
 
 mod extract;
+mod face;
 mod flows;
 mod hints;
+mod index;
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use canontra_engine::{Digest, Item};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use extract::Extraction;
 pub use extract::Extractor;
+pub(crate) use face::Face;
 pub use hints::{Hint, HintKind, Loading};
+use index::Index;
 
 /// A string of a file's [`Links`]. The first is empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Word(u32);
+
+impl Word {
+    /// The second is `*`.
+    const STAR: Word = Word(1);
+}
 
 /// A position in [`Links::symbols`].
 pub type SymbolIndex = u32;
@@ -48,6 +57,17 @@ pub struct Links {
     pub hints: Vec<Hint>,
     /// In a compiled language, the hash of the file's own code less its private imports.
     pub header: Digest,
+    /// By symbol, and once more for the end.
+    starts: Vec<Starts>,
+    #[serde(skip)]
+    index: OnceLock<Index>,
+}
+
+/// Where a symbol's mentions and hints start.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Starts {
+    mentions: u32,
+    hints: u32,
 }
 
 /// A top-level symbol, a method, or the file.
@@ -183,7 +203,7 @@ impl Links {
                 outline: None,
                 loading: Loading::Inert,
             };
-            Links { word_ends: vec![0], symbols: vec![file], ..Links::default() }
+            Links { word_ends: vec![0], symbols: vec![file], starts: vec![Starts::default(); 2], ..Links::default() }
         });
         &EMPTY
     }
@@ -195,14 +215,29 @@ impl Links {
         &self.text[start as usize..self.word_ends[index as usize] as usize]
     }
 
+    /// Whether any word is a name, or a path with that name in it.
+    pub(crate) fn spells(&self, name: &str) -> bool {
+        let words = || (0..self.word_ends.len() as u32).map(|index| self.word(Word(index)));
+        let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+        let has_part = |part: &str| words().any(|word| word.split(is_separator).any(|own| own == part));
+        self.text.contains(name) && name.split(is_separator).all(has_part)
+    }
+
     /// One symbol.
+    #[inline]
     pub fn symbol(&self, symbol: SymbolIndex) -> &Symbol {
         &self.symbols[symbol as usize]
     }
 
     /// A symbol's qualified name.
+    #[inline]
     pub fn name(&self, symbol: SymbolIndex) -> &str {
         self.word(self.symbol(symbol).name)
+    }
+
+    /// The last part of a symbol's name.
+    pub fn own_name(&self, symbol: SymbolIndex) -> &str {
+        self.name(symbol).rsplit('.').next().unwrap_or_default()
     }
 
     /// A symbol's members, at any depth.
@@ -220,14 +255,7 @@ impl Links {
 
     /// What a name means in one scope.
     pub fn meanings(&self, scope: Scope, name: &str) -> impl Iterator<Item = Meaning> {
-        let order = move |definition: &Definition| {
-            definition.scope.cmp(&scope).then_with(|| self.word(definition.name).cmp(name))
-        };
-        let first = self.definitions.partition_point(|definition| order(definition).is_lt());
-        self.definitions[first..]
-            .iter()
-            .take_while(move |definition| order(definition).is_eq())
-            .map(|found| found.meaning)
+        self.index.get_or_init(|| Index::of(self)).find(self, scope, name).iter().map(|found| found.meaning)
     }
 
     /// The facts with one key, each with its symbol.
@@ -236,9 +264,10 @@ impl Links {
     }
 
     /// The hints in one symbol's own code.
+    #[inline]
     pub fn hints_of(&self, symbol: SymbolIndex) -> &[Hint] {
-        let rest = &self.hints[self.hints.partition_point(|hint| hint.symbol < symbol)..];
-        &rest[..rest.partition_point(|hint| hint.symbol == symbol)]
+        let [start, end] = [symbol, symbol + 1].map(|symbol| self.starts[symbol as usize].hints as usize);
+        &self.hints[start..end]
     }
 
     /// The values of the file's hints of one kind, each with its symbol.
@@ -248,13 +277,14 @@ impl Links {
 
     /// The imports that take every name, each with its position.
     pub fn star_imports(&self) -> impl Iterator<Item = (u32, &Import)> {
-        (0..).zip(&self.imports).filter(|(_, import)| import.name.is_some_and(|name| self.word(name) == "*"))
+        (0..).zip(&self.imports).filter(|(_, import)| import.name == Some(Word::STAR))
     }
 
     /// The mentions in one symbol's own code.
+    #[inline]
     pub fn mentions_of(&self, symbol: SymbolIndex) -> &[Mention] {
-        let rest = &self.mentions[self.mentions.partition_point(|mention| mention.symbol < symbol)..];
-        &rest[..rest.partition_point(|mention| mention.symbol == symbol)]
+        let [start, end] = [symbol, symbol + 1].map(|symbol| self.starts[symbol as usize].mentions as usize);
+        &self.mentions[start..end]
     }
 
     /// A path as text.

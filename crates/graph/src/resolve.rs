@@ -15,6 +15,9 @@ use crate::{FileId, Node, Sources};
 /// A chain of re-exports that is longer than this is taken to lead outside the tree.
 const MOST_DEPTH: u32 = 2000;
 
+/// Beyond so many, answers outgrow the processor's cache and cost more than they save.
+const MOST_ANSWERS: usize = 6000;
+
 /// A module, in its ecosystem's numbering.
 pub(crate) type ModuleId = u32;
 
@@ -38,7 +41,18 @@ pub(crate) struct Attachments {
     /// By type or trait.
     pub members: HashMap<Node, Vec<Node>>,
     /// By member.
-    pub owners: HashMap<Node, Vec<Node>>,
+    pub owners: HashMap<Node, SmallVec<[Node; 2]>>,
+}
+
+impl Attachments {
+    /// Adds some members, each with its owner.
+    pub fn add(&mut self, attached: &[(Node, Node)]) {
+        self.owners.reserve(attached.len());
+        for &(member, owner) in attached {
+            self.members.entry(owner).or_default().push(member);
+            self.owners.entry(member).or_default().push(owner);
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,21 +62,38 @@ enum Query<'a> {
     Member(ModuleId, &'a str),
 }
 
+#[derive(Default)]
+struct Answer {
+    targets: Targets,
+    /// The last round in which it holds. One that is under way, or that met one which was, is provisional.
+    last_round: u32,
+}
+
 pub(crate) struct Resolver<'a, 'e> {
     pub sources: &'a Sources<'a>,
     ecosystem: &'e dyn Ecosystem<'a>,
     attachments: &'e Attachments,
-    known: HashMap<Query<'a>, Targets>,
-    /// Look-ups that are under way, or that met one which was.
-    provisional: HashMap<Query<'a>, Targets>,
+    /// The position of each look-up's answer.
+    places: HashMap<Query<'a>, u32>,
+    answers: Vec<Answer>,
+    /// It rises when an outermost look-up ends, which drops every provisional answer.
+    round: u32,
     met_provisional: bool,
     depth: u32,
 }
 
 impl<'a, 'e> Resolver<'a, 'e> {
     pub fn new(sources: &'a Sources<'a>, ecosystem: &'e dyn Ecosystem<'a>, attachments: &'e Attachments) -> Self {
-        let (known, provisional) = Default::default();
-        Resolver { sources, ecosystem, attachments, known, provisional, met_provisional: false, depth: 0 }
+        let (places, answers) = Default::default();
+        Resolver { sources, ecosystem, attachments, places, answers, round: 1, met_provisional: false, depth: 0 }
+    }
+
+    /// Forgets its answers if they have become many. No look-up may be under way.
+    pub fn trim(&mut self) {
+        if self.answers.len() > MOST_ANSWERS {
+            self.places.clear();
+            self.answers.clear();
+        }
     }
 
     /// What each of a file's paths means.
@@ -115,7 +146,7 @@ impl<'a, 'e> Resolver<'a, 'e> {
             match meaning {
                 Meaning::Symbol(symbol) => targets.push(Target::Symbol(Node { file, symbol })),
                 Meaning::Within(symbol) => targets.push(Target::Within(Node { file, symbol })),
-                Meaning::Path(path) => targets.extend(self.path(file, path)),
+                Meaning::Path(path) => append(&mut targets, self.path(file, path)),
             }
         }
         targets
@@ -131,8 +162,8 @@ impl<'a, 'e> Resolver<'a, 'e> {
         let mut found = Targets::new();
         for &target in targets {
             match target {
-                Target::Module(module) => found.extend(self.member(module, name)),
-                Target::Symbol(node) => found.extend(self.symbol_member(node, name)),
+                Target::Module(module) => append(&mut found, self.member(module, name)),
+                Target::Symbol(node) => append(&mut found, self.symbol_member(node, name)),
                 Target::Within(_) | Target::External => found.push(target),
             }
         }
@@ -153,30 +184,38 @@ impl<'a, 'e> Resolver<'a, 'e> {
     }
 
     fn remember(&mut self, query: Query<'a>, answer: impl FnOnce(&mut Self) -> Targets) -> Targets {
-        if let Some(targets) = self.known.get(&query) {
-            return targets.clone();
+        let place = *self.places.entry(query).or_insert_with(|| {
+            self.answers.push(Answer::default());
+            self.answers.len() as u32 - 1
+        }) as usize;
+        let Answer { targets, last_round } = &self.answers[place];
+        if *last_round >= self.round {
+            self.met_provisional |= *last_round == self.round;
+            return Targets::from_slice(targets);
         }
-        if self.depth == MOST_DEPTH || self.provisional.contains_key(&query) {
+        if self.depth == MOST_DEPTH {
             self.met_provisional = true;
-            return self.provisional.get(&query).cloned().unwrap_or(smallvec![Target::External]);
+            return smallvec![Target::External];
         }
-        self.provisional.insert(query, Targets::new());
+        self.answers[place] = Answer { targets: Targets::new(), last_round: self.round };
         let outer = std::mem::take(&mut self.met_provisional);
         self.depth += 1;
         let targets = tidy(answer(self));
         self.depth -= 1;
-        if self.met_provisional {
-            self.provisional.insert(query, targets.clone());
-        } else {
-            self.provisional.remove(&query);
-            self.known.insert(query, targets.clone());
-        }
+        let last_round = if self.met_provisional { self.round } else { u32::MAX };
+        self.answers[place] = Answer { targets: Targets::from_slice(&targets), last_round };
         self.met_provisional |= outer;
         if self.depth == 0 && std::mem::take(&mut self.met_provisional) {
-            self.provisional.clear();
+            self.round += 1;
         }
         targets
     }
+}
+
+/// As `extend`, and much faster for a first answer, which is mostly the only one.
+#[inline]
+pub(crate) fn append(targets: &mut Targets, more: Targets) {
+    if targets.is_empty() { *targets = more } else { more.iter().for_each(|&target| targets.push(target)) }
 }
 
 fn tidy(mut targets: Targets) -> Targets {

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Mutex;
 
 use canontra_engine::Dialect;
 use foldhash::HashMap;
 
-use crate::Links;
+use crate::{Links, Node};
 
 /// A file's position among the files of its tree, which are sorted by path.
 pub type FileId = u32;
@@ -26,13 +27,32 @@ pub struct Source<'a> {
 pub struct Sources<'a> {
     files: &'a [Source<'a>],
     by_path: HashMap<&'a str, FileId>,
+    /// By file, and once more for the end: the number of symbols in the files before it.
+    first_numbers: Vec<usize>,
     read: &'a (dyn Fn(FileId) -> Option<Vec<u8>> + Sync),
+    files_read: Mutex<Vec<FileId>>,
 }
 
 impl<'a> Sources<'a> {
     /// `files` must be sorted by path. `read` gives the bytes of a manifest.
     pub fn new(files: &'a [Source<'a>], read: &'a (dyn Fn(FileId) -> Option<Vec<u8>> + Sync)) -> Sources<'a> {
-        Sources { files, by_path: files.iter().zip(0..).map(|(file, id)| (&*file.path, id)).collect(), read }
+        let by_path = files.iter().zip(0..).map(|(file, id)| (&*file.path, id)).collect();
+        let mut sources = Sources { files, by_path, first_numbers: vec![0], read, files_read: Mutex::default() };
+        for file in sources.ids() {
+            sources.first_numbers.push(sources.node_count() + sources.links(file).symbols.len());
+        }
+        sources
+    }
+
+    /// The number of nodes. A file that was not parsed is one.
+    pub fn node_count(&self) -> usize {
+        self.first_numbers.last().copied().unwrap_or_default()
+    }
+
+    /// A node's position among all, for side tables.
+    #[inline]
+    pub fn number(&self, Node { file, symbol }: Node) -> usize {
+        self.first_numbers[file as usize] + symbol as usize
     }
 
     /// Every file's id.
@@ -41,6 +61,7 @@ impl<'a> Sources<'a> {
     }
 
     /// A file's path.
+    #[inline]
     pub fn path(&self, file: FileId) -> &'a str {
         &self.files[file as usize].path
     }
@@ -56,8 +77,9 @@ impl<'a> Sources<'a> {
     }
 
     /// A file's links, which are empty unless it was parsed.
+    #[inline]
     pub fn links(&self, file: FileId) -> &'a Links {
-        self.files[file as usize].links.unwrap_or(Links::empty())
+        self.files[file as usize].links.unwrap_or_else(|| Links::empty())
     }
 
     /// Whether a file was parsed.
@@ -86,7 +108,13 @@ impl<'a> Sources<'a> {
 
     /// A file's bytes, read again.
     pub fn bytes(&self, file: FileId) -> Option<Vec<u8>> {
+        self.files_read.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).push(file);
         (self.read)(file)
+    }
+
+    /// The files whose bytes have been asked for.
+    pub(crate) fn files_read(&self) -> Vec<FileId> {
+        self.files_read.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).clone()
     }
 
     /// A file's dialect, if it is source code.
@@ -116,15 +144,17 @@ pub fn join(folder: &str, relative: &str) -> Option<String> {
     if relative.starts_with('/') {
         return None;
     }
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(relative.split('/')) {
+    let mut path = String::with_capacity(folder.len() + 1 + relative.len());
+    for part in folder.split(['/']).chain(relative.split(['/'])) {
         match part {
             "" | "." => {}
-            ".." => _ = parts.pop()?,
-            _ => parts.push(part),
+            ".." if path.is_empty() => return None,
+            ".." => path.truncate(split(&path).0.len()),
+            _ if path.is_empty() => path.push_str(part),
+            _ => path.extend(["/", part]),
         }
     }
-    Some(parts.join("/"))
+    Some(path)
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 //!
 //! Files and symbols are written by name and edges are sorted by their bytes, so no numbering shows.
 
-use std::ops::Range;
+use std::cmp::Ordering;
 
 use canontra_engine::{Digest, IDENTITY_VERSION, Item};
 use canontra_identity::scc::Components;
@@ -22,15 +22,12 @@ pub struct GraphTiers {
     pub f_wdf: Digest,
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
     /// Hashes the three graphs.
     pub fn tiers(&self) -> GraphTiers {
-        let files: Vec<_> = self
-            .sources
-            .ids()
-            .into_par_iter()
-            .map_init(Edges::default, |edges, file| [self.calls_from(file, edges), self.flows_from(file, edges)])
-            .collect();
+        let files = self.sources.ids().into_par_iter().with_max_len(32);
+        let files = files.map_init(Buffers::default, |buffers, file| self.crossings_from(file, buffers));
+        let (files, f_r): (Vec<_>, _) = rayon::join(|| files.collect(), || self.module_tier());
         let combine = |domain: &str, which: usize| {
             let mut out = header(domain);
             for (file, digest) in self.sources.ids().zip(&files).filter_map(|(file, both)| Some((file, both[which]?))) {
@@ -39,7 +36,7 @@ impl Graph<'_> {
             }
             Digest::of(&out)
         };
-        GraphTiers { f_r: self.module_tier(), f_wcg: combine("calls", 0), f_wdf: combine("data", 1) }
+        GraphTiers { f_r, f_wcg: combine("calls", 0), f_wdf: combine("data", 1) }
     }
 
     /// Each unit names the first unit of its cycle, and each edge between cycles joins their first units.
@@ -72,18 +69,14 @@ impl Graph<'_> {
         Digest::of(&out)
     }
 
-    /// One edge for each call site, so that repeats count.
-    fn calls_from(&self, file: FileId, edges: &mut Edges) -> Option<Digest> {
-        for call in &self.sources.links(file).calls {
-            self.add_crossings(file, call.symbol, call.path, "", |_| true, edges);
-        }
-        edges.digest()
-    }
-
-    fn flows_from(&self, file: FileId, edges: &mut Edges) -> Option<Digest> {
+    /// The digests of a file's calls and of its data flow, each if it has any.
+    fn crossings_from(&self, file: FileId, Buffers { edges, bytes }: &mut Buffers<'a>) -> [Option<Digest>; 2] {
         let links = self.sources.links(file);
+        edges.clear();
+        // One edge for each call site, so that repeats count.
         for call in &links.calls {
-            self.add_crossings(file, call.symbol, call.path, links.word(call.flow), |_| true, edges);
+            let crossings = self.crossings(file, call.symbol, call.path, |_| true);
+            edges.extend(crossings.map(|ends| Edge { ends, label: links.word(call.flow), is_call: true }));
         }
         let is_variable = |Use { node, reach }: Use| match self.sources.links(node.file).symbol(node.symbol).item {
             Item::Variable => true,
@@ -91,59 +84,78 @@ impl Graph<'_> {
             _ => false,
         };
         for mention in &links.mentions {
-            let access = if mention.writes { "write" } else { "read" };
-            self.add_crossings(file, mention.symbol, mention.path, access, is_variable, edges);
+            let label = if mention.writes { "write" } else { "read" };
+            let crossings = self.crossings(file, mention.symbol, mention.path, is_variable);
+            edges.extend(crossings.map(|ends| Edge { ends, label, is_call: false }));
         }
-        edges.digest()
+        // The label comes last, so one order serves with and without it.
+        edges.sort_unstable_by(Edge::order);
+        let calls = edges.iter().filter(|edge| edge.is_call).map(|edge| (edge.ends, ""));
+        [digest(calls, bytes), digest(edges.iter().map(|edge| (edge.ends, edge.label)), bytes)]
     }
 
-    /// Adds an edge to each thing in another file that a path may mean.
-    fn add_crossings(
+    /// The ends of an edge to each thing in another file that a path may mean.
+    fn crossings(
         &self,
         file: FileId,
         from: SymbolIndex,
         path: PathIndex,
-        label: &str,
         is_wanted: impl Fn(Use) -> bool,
-        edges: &mut Edges,
-    ) {
-        let links = self.sources.links(file);
-        for &used in self.meaning(file, path).iter().filter(|used| used.node.file != file && is_wanted(**used)) {
-            // Where the target is only known to hold what is meant, the last name says which part.
-            let part = match links.paths[path as usize] {
-                Path::Member(_, word) | Path::Name(_, word) if used.reach == Reach::Within => links.word(word),
-                _ => "",
-            };
-            let target = self.sources.links(used.node.file).name(used.node.symbol);
-            edges.add(&[links.name(from), self.sources.path(used.node.file), target, part, label]);
-        }
+    ) -> impl Iterator<Item = Ends<'a>> {
+        let (sources, links) = (self.sources, self.sources.links(file));
+        self.meaning(file, path).iter().filter(move |used| used.node.file != file && is_wanted(**used)).map(
+            move |used| {
+                // Where the target is only known to hold what is meant, the last name says which part.
+                let part = match links.paths[path as usize] {
+                    Path::Member(_, word) | Path::Name(_, word) if used.reach == Reach::Within => links.word(word),
+                    _ => "",
+                };
+                [
+                    links.name(from),
+                    sources.path(used.node.file),
+                    sources.links(used.node.file).name(used.node.symbol),
+                    part,
+                ]
+            },
+        )
     }
 }
 
-/// A multiset of edges.
+/// The symbol that an edge leaves, and the file, the symbol and the part of it that it leads to.
+type Ends<'a> = [&'a str; 4];
+
+struct Edge<'a> {
+    ends: Ends<'a>,
+    label: &'a str,
+    is_call: bool,
+}
+
 #[derive(Default)]
-struct Edges {
+struct Buffers<'a> {
+    edges: Vec<Edge<'a>>,
     bytes: Vec<u8>,
-    ranges: Vec<Range<usize>>,
-    sorted: Vec<u8>,
 }
 
-impl Edges {
-    fn add(&mut self, fields: &[&str]) {
-        let start = self.bytes.len();
-        fields.iter().for_each(|field| string(&mut self.bytes, field));
-        self.ranges.push(start..self.bytes.len());
+impl Edge<'_> {
+    /// The order of their bytes, in which each string follows its length.
+    fn order(&self, other: &Edge) -> Ordering {
+        let order = |a: &str, b: &str| {
+            a.len()
+                .cmp(&b.len())
+                .then_with(|| if a.is_empty() || std::ptr::eq(a, b) { Ordering::Equal } else { a.cmp(b) })
+        };
+        let first_difference = self.ends.iter().zip(other.ends).map(|(a, b)| order(a, b)).find(|order| order.is_ne());
+        first_difference.unwrap_or_else(|| order(self.label, other.label))
     }
+}
 
-    /// Hashes the edges, if there are any, and forgets them.
-    fn digest(&mut self) -> Option<Digest> {
-        let Edges { bytes, ranges, sorted } = self;
-        ranges.sort_unstable_by_key(|range| &bytes[range.clone()]);
-        sorted.clear();
-        ranges.drain(..).for_each(|range| sorted.extend_from_slice(&bytes[range]));
-        bytes.clear();
-        (!sorted.is_empty()).then(|| Digest::of(sorted))
+fn digest<'a>(edges: impl Iterator<Item = (Ends<'a>, &'a str)>, bytes: &mut Vec<u8>) -> Option<Digest> {
+    bytes.clear();
+    for (ends, label) in edges {
+        ends.iter().for_each(|end| string(bytes, end));
+        string(bytes, label);
     }
+    (!bytes.is_empty()).then(|| Digest::of(bytes))
 }
 
 fn header(domain: &str) -> Vec<u8> {

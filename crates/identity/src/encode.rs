@@ -118,7 +118,7 @@ impl Encoder {
     }
 
     /// Writes a node without its children, which the caller writes next.
-    #[inline]
+    #[inline(always)]
     pub fn node(&mut self, tree: &Tree, node: Node, spelling: Spelling, children: usize) {
         let (text, bits, marks) = (tree.text(node), tree.bits(node), tree.marks(node) - Marks::HINTS);
         let mut shape = (children.min(MANY) as u8) << 4;
@@ -150,7 +150,7 @@ impl Encoder {
         let (mut node, end) = (root, tree.end(root));
         while node < end {
             if let Some(spelling) = spell(node) {
-                self.node(tree, node, spelling, tree.children(node).count());
+                self.node(tree, node, spelling, tree.child_count(node));
                 node = node.next();
             } else {
                 self.special(Special::Omitted);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use canontra_ir::{Api, Flow, Item, Link, Marks, Node, Tree};
+use canontra_ir::{Api, Flow, Item, Link, Marks, Node, Role, Tree};
 
 /// A symbol of an [`Outline`], in the order of the tree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +42,8 @@ pub struct Outline {
     symbols: Vec<SymbolEntry>,
     names: Vec<u8>,
     by_name: Vec<SymbolId>,
+    /// By node: the innermost symbol that holds it.
+    owners: Vec<SymbolId>,
     /// The root and every function, sorted by the name of their symbol.
     pub functions: Vec<(Node, SymbolId)>,
     /// Every call.
@@ -54,25 +56,28 @@ impl Outline {
     pub(crate) fn fill(&mut self, tree: &Tree) {
         self.symbols.clear();
         self.names.clear();
+        self.owners.clear();
+        self.owners.resize(tree.count(), SymbolId::FILE);
         self.functions.clear();
         self.calls.clear();
         self.imports.clear();
         self.add_symbol(tree, Node::ROOT, Item::Module, SymbolId::FILE);
         self.functions.push((Node::ROOT, SymbolId::FILE));
 
-        let (mut owner, mut owner_end) = (SymbolId::FILE, tree.end(Node::ROOT));
+        let is_indexed = |role: &Role| {
+            matches!(role.api, Api::Declares(_))
+                || role.flow == Flow::Function
+                || matches!(role.link, Link::Call | Link::Import)
+        };
         let mut function_end = Node::ROOT;
-        for node in tree.subtree(Node::ROOT).skip(1) {
-            while node >= owner_end {
-                owner = self.symbol(owner).parent;
-                owner_end = tree.end(self.symbol(owner).node);
-            }
-            let role = tree.role(node);
+        for node in tree.nodes_where(|_, role| is_indexed(role)).filter(|&node| node != Node::ROOT) {
+            let (role, mut owner) = (tree.role(node), self.owner(node));
             if let Api::Declares(item) = role.api
                 && item != Item::Export
                 && node >= function_end
             {
-                (owner, owner_end) = (self.add_symbol(tree, node, item, owner), tree.end(node));
+                owner = self.add_symbol(tree, node, item, owner);
+                self.owners[node.index()..tree.end(node).index()].fill(owner);
             }
             if role.flow == Flow::Function {
                 self.functions.push((node, owner));
@@ -137,12 +142,9 @@ impl Outline {
     }
 
     /// The innermost symbol that holds a node.
-    pub fn owner(&self, tree: &Tree, node: Node) -> SymbolId {
-        let mut owner = SymbolId(self.symbols.partition_point(|symbol| symbol.node <= node) as u32 - 1);
-        while node >= tree.end(self.symbol(owner).node) {
-            owner = self.symbol(owner).parent;
-        }
-        owner
+    #[inline]
+    pub fn owner(&self, node: Node) -> SymbolId {
+        self.owners[node.index()]
     }
 
     /// A symbol's qualified name.

@@ -7,6 +7,8 @@ const UNSET: u32 = u32::MAX;
 pub struct Components {
     /// By vertex. Components are numbered so that no edge leads to a higher number.
     pub component: Vec<u32>,
+    /// The vertices, sorted by component.
+    pub order: Vec<u32>,
     index: Vec<u32>,
     low: Vec<u32>,
     unassigned: Vec<u32>,
@@ -15,7 +17,8 @@ pub struct Components {
 impl Components {
     /// Finds the components of the graph on the vertices below `count`, and returns their number.
     pub fn find<I: Iterator<Item = u32>>(&mut self, count: usize, successors: impl Fn(u32) -> I) -> u32 {
-        let Components { component, index, low, unassigned } = self;
+        let Components { component, order, index, low, unassigned } = self;
+        order.clear();
         for table in [&mut *component, &mut *index, &mut *low] {
             table.clear();
             table.resize(count, UNSET);
@@ -45,6 +48,7 @@ impl Components {
                         if low[vertex] == index[vertex] {
                             while let Some(member) = unassigned.pop_if(|top| index[*top as usize] >= index[vertex]) {
                                 component[member as usize] = found;
+                                order.push(member);
                             }
                             found += 1;
                         }

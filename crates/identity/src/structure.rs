@@ -41,7 +41,7 @@ impl Structure {
                     Some(id) => Spelling::Local(self.locals.number(id) - first_local),
                     None => Spelling::Text,
                 };
-                out.node(tree, node, spelling, tree.children(node).count());
+                out.node(tree, node, spelling, tree.child_count(node));
             }
             node = stop;
             while let Some(symbol) = open.pop_if(|symbol| symbol.end == node) {

@@ -61,6 +61,7 @@ pub struct Tree {
     /// One past each node's last descendant, which is its next sibling if it has one.
     ends: Vec<Node>,
     parents: Vec<Node>,
+    child_counts: Vec<u32>,
     payloads: Vec<(Text, u32)>,
     spans: Vec<Span>,
     line_starts: Vec<u32>,
@@ -106,6 +107,9 @@ impl Tree {
                 break;
             }
         }
+        self.child_counts.clear();
+        self.child_counts.resize(self.count(), 0);
+        self.parents.iter().skip(1).for_each(|parent| self.child_counts[parent.index()] += 1);
         swap(&mut self.texts, &mut builder.texts);
         swap(&mut self.pins, &mut builder.pins);
         swap(&mut self.line_starts, &mut builder.line_starts);
@@ -133,6 +137,28 @@ impl Tree {
     #[inline]
     pub fn children(&self, node: Node) -> Children<'_> {
         Children { ends: &self.ends, next: node.next(), end: self.end(node) }
+    }
+
+    /// The number of a node's children.
+    #[inline]
+    pub fn child_count(&self, node: Node) -> usize {
+        self.child_counts[node.index()] as usize
+    }
+
+    /// The nodes of some kinds, in preorder. This is much faster than a walk that asks each node for its role.
+    pub fn nodes_where(&self, is_wanted: impl Fn(Kind, &Role) -> bool) -> impl Iterator<Item = Node> {
+        self.nodes_marked_or(Marks::empty(), is_wanted)
+    }
+
+    /// As [`Tree::nodes_where`], with the nodes that have any of some marks.
+    pub fn nodes_marked_or(&self, marks: Marks, is_wanted: impl Fn(Kind, &Role) -> bool) -> impl Iterator<Item = Node> {
+        let mut wanted = [false; 256];
+        (0..=u8::MAX).zip(self.table).for_each(|(tag, info)| wanted[tag as usize] = is_wanted(Kind(tag), &info.role));
+        let runs = self.kinds.chunks(64).zip(self.marks.chunks(64)).map(move |(kinds, own_marks)| {
+            let nodes = kinds.iter().zip(own_marks);
+            nodes.rfold(0, |bits, (kind, own)| bits << 1 | u64::from(wanted[kind.0 as usize] | own.intersects(marks)))
+        });
+        places_of_ones(runs).map(Node)
     }
 
     /// The first node after a node's subtree.
@@ -226,6 +252,20 @@ impl Tree {
         }
         out
     }
+}
+
+/// The positions of the ones among some runs of 64 bits. A search by bits has no branch for what it passes over.
+#[inline]
+fn places_of_ones(mut runs: impl Iterator<Item = u64>) -> impl Iterator<Item = u32> {
+    let (mut bits, mut end) = (0u64, 0);
+    std::iter::from_fn(move || {
+        while bits == 0 {
+            (bits, end) = (runs.next()?, end + 64);
+        }
+        let place = end - 64 + bits.trailing_zeros();
+        bits &= bits - 1;
+        Some(place)
+    })
 }
 
 /// The children of a node, in order.

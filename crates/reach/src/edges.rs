@@ -26,7 +26,7 @@ pub(crate) struct Reader<'t, 'a> {
 
 impl<'t, 'a> Reader<'t, 'a> {
     pub fn new(tree: &'t Tree<'a>) -> Self {
-        Reader { tree, bytes: Vec::new(), edges: Vec::new() }
+        Reader { tree, bytes: Vec::with_capacity(1024), edges: Vec::with_capacity(1024) }
     }
 
     /// Appends a vertex's edges, and gives the hash of its name and its own content.
@@ -88,8 +88,7 @@ impl<'t, 'a> Reader<'t, 'a> {
 
     /// A symbol, or all of it if it is a module.
     fn part(&self, node: Node) -> Vertex {
-        let is_module = self.tree.sources.links(node.file).symbol(node.symbol).item == Item::Module;
-        if is_module { Vertex::Module(node) } else { Vertex::Symbol(node) }
+        if self.tree.is_module(node) { Vertex::Module(node) } else { Vertex::Symbol(node) }
     }
 
     fn symbol(&mut self, node: Node) {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use canontra_engine::Digest;
+use canontra_graph::{Graph, Resolution};
 use canontra_repo::Snapshot;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,7 @@ use crate::{BuildCheck, Plan, Test};
 const UNREACHED: u32 = u32::MAX;
 
 /// What a comparison needs of the old tree. The default is a tree with nothing in it.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Baseline {
     /// The keys of its tests and build checks, sorted.
     keys: Vec<Digest>,
@@ -23,6 +24,7 @@ pub struct Baseline {
     tests: Vec<String>,
     /// The starts of its vertices' hashes. They only explain a selection.
     marks: Vec<[u8; 8]>,
+    resolution: Resolution,
 }
 
 /// What a change reaches.
@@ -56,7 +58,8 @@ impl Baseline {
             keys.extend(plan.checks.iter().map(|check| check.key));
             keys.sort_unstable();
             let marks = reached.contents.iter().chain(&reached.surroundings).map(mark).collect();
-            Baseline { keys, tests: plan.tests.into_iter().map(|test| test.path).collect(), marks }
+            let tests = plan.tests.into_iter().map(|test| test.path).collect();
+            Baseline { keys, tests, marks, resolution: graph.resolution.clone() }
         })
     }
 }
@@ -65,23 +68,26 @@ fn mark(digest: &Digest) -> [u8; 8] {
     std::array::from_fn(|index| digest.0[index])
 }
 
-/// Compares a tree with a baseline, which is worked out meanwhile.
-pub fn impact(old: impl FnOnce() -> Baseline + Send, new: &Snapshot) -> Impact {
-    new.with_graph(|graph| {
-        let tree = Tree::new(new, graph);
-        let ((plan, reached), old) = rayon::join(|| Plan::with_graph(&tree), old);
-        compare(&old, &tree, plan, &reached)
-    })
+/// What the change between two trees reaches. The baseline is the old one's.
+pub fn impact(old: &Snapshot, mut baseline: Baseline, new: &Snapshot) -> Impact {
+    new.with_graph_after(old, std::mem::take(&mut baseline.resolution), |graph| compare(&baseline, new, graph))
 }
 
-fn compare(old: &Baseline, tree: &Tree, plan: Plan, reached: &Reached) -> Impact {
-    let Plan { tests, mut checks, .. } = plan;
+/// Every test and build check of a tree, as if it were all new.
+pub fn everything(snapshot: &Snapshot) -> Impact {
+    snapshot.with_graph(|graph| compare(&Baseline::default(), snapshot, graph))
+}
+
+fn compare(old: &Baseline, snapshot: &Snapshot, graph: &Graph) -> Impact {
+    let (tree, marks) = rayon::join(|| Tree::new(snapshot, graph), || old.marks.iter().copied().collect());
+    let reached = Plan::reach(&tree);
+    let (Plan { tests, mut checks, .. }, next) =
+        rayon::join(|| Plan::from_graph(&tree, &reached), || ways_to_changes(&marks, &reached));
     let is_new = |key: &Digest| old.keys.binary_search(key).is_err();
     checks.retain(|check| is_new(&check.key));
     let is_gone = |path: &&String| tests.binary_search_by(|test| test.path.cmp(path)).is_err();
     let (total, vanished) = (tests.len(), old.tests.iter().filter(is_gone).cloned().collect());
     let selected: Vec<(u32, Test)> = (0..).zip(tests).filter(|(_, test)| test.always || is_new(&test.key)).collect();
-    let next = if selected.is_empty() { Vec::new() } else { ways_to_changes(old, reached) };
     let explain = |(vertex, test): (u32, Test)| {
         let step = |&vertex: &u32| Some(next[vertex as usize]).filter(|&next| next != vertex && next != UNREACHED);
         let labels = std::iter::successors(Some(vertex), step)
@@ -100,9 +106,8 @@ fn compare(old: &Baseline, tree: &Tree, plan: Plan, reached: &Reached) -> Impact
 }
 
 /// By vertex: the next one on a shortest way to a change. A change leads to itself.
-fn ways_to_changes(old: &Baseline, reached: &Reached) -> Vec<u32> {
+fn ways_to_changes(marks: &HashSet<[u8; 8]>, reached: &Reached) -> Vec<u32> {
     let count = reached.vertices.len() as u32;
-    let marks: HashSet<[u8; 8]> = old.marks.iter().copied().collect();
     let is_new = |hashes: &[Digest], vertex: u32| !marks.contains(&mark(&hashes[vertex as usize]));
     let symbol =
         |vertex: u32| if let Vertex::Symbol(node) = reached.vertices[vertex as usize] { Some(node) } else { None };

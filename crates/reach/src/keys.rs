@@ -1,15 +1,22 @@
 //! The reach graph of some roots, and their keys.
 
+use std::ops::Range;
+
 use canontra_engine::Digest;
+use canontra_graph::Sources;
 use canontra_identity::scc::Components;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::edges::Reader;
+use crate::edges::{Edge, Reader};
 use crate::tree::Tree;
 use crate::vertex::Vertex;
 
+/// How many vertices each thread reads before their edges are numbered and their memory is used again.
+const BATCH: usize = 1024;
+
 /// All that some roots reach. The roots are its first vertices.
+#[derive(Default)]
 pub(crate) struct Reached {
     pub vertices: Vec<Vertex>,
     /// By vertex: the hash of its name and its own content.
@@ -18,7 +25,53 @@ pub(crate) struct Reached {
     pub surroundings: Vec<Digest>,
     /// By vertex: where its edges end.
     ends: Vec<u32>,
-    edges: Vec<(u64, u32)>,
+    /// By edge: the hash of the words that make it.
+    words: Vec<u64>,
+    /// By edge.
+    targets: Vec<u32>,
+    cycles: Components,
+}
+
+/// Some vertices that have been read.
+struct Run {
+    /// The hash of each one's content, and where its edges end.
+    vertices: Vec<(Digest, usize)>,
+    edges: Vec<Edge>,
+}
+
+impl Run {
+    fn read(tree: &Tree, vertices: &[Vertex]) -> Run {
+        let mut reader = Reader::new(tree);
+        let vertices = vertices.iter().map(|&vertex| (reader.read(vertex), reader.edges.len())).collect();
+        Run { vertices, edges: reader.edges }
+    }
+}
+
+/// Numbers vertices in the order in which they are met.
+struct Numbers<'a> {
+    sources: &'a Sources<'a>,
+    vertices: Vec<Vertex>,
+    /// By node. Most edges lead to a symbol, and a table is faster than a map.
+    symbols: Vec<Option<u32>>,
+    others: HashMap<Vertex, Option<u32>>,
+}
+
+impl<'a> Numbers<'a> {
+    fn new(sources: &'a Sources<'a>) -> Numbers<'a> {
+        Numbers { sources, vertices: Vec::new(), symbols: vec![None; sources.node_count()], others: HashMap::default() }
+    }
+
+    #[inline]
+    fn of(&mut self, vertex: Vertex) -> u32 {
+        let number = match vertex {
+            Vertex::Symbol(node) => &mut self.symbols[self.sources.number(node)],
+            _ => self.others.entry(vertex).or_default(),
+        };
+        *number.get_or_insert_with(|| {
+            self.vertices.push(vertex);
+            self.vertices.len() as u32 - 1
+        })
+    }
 }
 
 /// Each vertex's incoming edges, as a list that runs through one table.
@@ -40,60 +93,67 @@ impl Reversed {
 impl Reached {
     /// `roots` must be distinct.
     pub fn new(tree: &Tree, roots: Vec<Vertex>) -> Reached {
-        let mut numbers: HashMap<Vertex, u32> = roots.iter().copied().zip(0..).collect();
-        let (contents, surroundings, ends, edges) = Default::default();
-        let mut reached = Reached { vertices: roots, contents, surroundings, ends, edges };
-        while reached.contents.len() < reached.vertices.len() {
-            let read = |vertices: &[Vertex]| {
-                let mut reader = Reader::new(tree);
-                let read: Vec<_> = vertices.iter().map(|&vertex| (reader.read(vertex), reader.edges.len())).collect();
-                (read, reader.edges)
-            };
-            let runs: Vec<_> = reached.vertices[reached.contents.len()..].par_chunks(256).map(read).collect();
-            for (read, edges) in runs {
-                let start = reached.edges.len();
-                reached.contents.extend(read.iter().map(|&(content, _)| content));
-                reached.ends.extend(read.iter().map(|&(_, end)| (start + end) as u32));
-                reached.edges.extend(edges.into_iter().map(|(words, target)| {
-                    let number = numbers.entry(target).or_insert_with(|| {
-                        reached.vertices.push(target);
-                        reached.vertices.len() as u32 - 1
-                    });
-                    (words, *number)
-                }));
-            }
-        }
-        let surrounding = |records: &mut Vec<[u8; 40]>, vertex: u32| {
-            let record = |words: u64, target: u32| {
-                let mut record = [0; 40];
-                record[..32].copy_from_slice(&reached.contents[target as usize].0);
-                record[32..].copy_from_slice(&words.to_le_bytes());
-                record
-            };
-            records.clear();
-            records.extend(reached.edges_of(vertex).iter().map(|&(words, target)| record(words, target)));
-            records.sort_unstable();
-            records.dedup();
-            records.push(record(0, vertex));
-            Digest::of(records.as_flattened())
-        };
-        let all = (0..reached.vertices.len() as u32).into_par_iter().with_min_len(1024);
-        reached.surroundings = all.map_init(Vec::new, surrounding).collect();
-        reached
+        let mut reached = Reached::default();
+        reached.explore(tree, roots);
+        let all = (0..reached.vertices.len() as u32).into_par_iter().with_max_len(1024);
+        let surroundings = all.map_init(Records::default, |records, vertex| reached.surrounding(vertex, records));
+        let mut cycles = Components::default();
+        let find_cycles = || cycles.find(reached.vertices.len(), |vertex| reached.successors(vertex));
+        let (_, surroundings) = rayon::join(find_cycles, || surroundings.collect());
+        Reached { surroundings, cycles, ..reached }
     }
 
-    fn edges_of(&self, vertex: u32) -> &[(u64, u32)] {
+    /// Reads the vertices breadth first, a batch at a time. The edges of one are numbered while the next is read.
+    fn explore(&mut self, tree: &Tree, roots: Vec<Vertex>) {
+        let mut numbers = Numbers::new(tree.sources);
+        roots.into_iter().for_each(|root| _ = numbers.of(root));
+        let (mut taken, mut runs) = (0, Vec::new());
+        while taken < numbers.vertices.len() || !runs.is_empty() {
+            let batch: Vec<Vertex> =
+                numbers.vertices[taken..].iter().copied().take(BATCH * rayon::current_num_threads()).collect();
+            taken += batch.len();
+            let parts = batch.par_chunks((batch.len() / 32).clamp(1, 128)).with_max_len(1);
+            let add = || runs.into_iter().for_each(|run| self.add(run, &mut numbers));
+            (_, runs) = rayon::join(add, || parts.map(|vertices| Run::read(tree, vertices)).collect());
+        }
+        self.vertices = numbers.vertices;
+    }
+
+    fn add(&mut self, Run { vertices, edges }: Run, numbers: &mut Numbers) {
+        let start = self.targets.len();
+        self.contents.extend(vertices.iter().map(|&(content, _)| content));
+        self.ends.extend(vertices.iter().map(|&(_, end)| (start + end) as u32));
+        self.words.extend(edges.iter().map(|&(words, _)| words));
+        self.targets.extend(edges.iter().map(|&(_, target)| numbers.of(target)));
+    }
+
+    fn surrounding(&self, vertex: u32, records: &mut Records<40>) -> Digest {
+        let record = |words: u64, target: u32| {
+            let mut record = [0; 40];
+            record[..32].copy_from_slice(&self.contents[target as usize].0);
+            record[32..].copy_from_slice(&words.to_le_bytes());
+            record
+        };
+        records.unsorted.extend(self.edges_of(vertex).map(|edge| record(self.words[edge], self.targets[edge])));
+        let records = records.take_sorted();
+        records.dedup();
+        records.push(record(0, vertex));
+        Digest::of(records.as_flattened())
+    }
+
+    fn edges_of(&self, vertex: u32) -> Range<usize> {
         let start = vertex.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
-        &self.edges[start as usize..self.ends[vertex as usize] as usize]
+        start as usize..self.ends[vertex as usize] as usize
     }
 
     pub fn successors(&self, vertex: u32) -> impl Iterator<Item = u32> {
-        self.edges_of(vertex).iter().map(|&(_, target)| target)
+        self.targets[self.edges_of(vertex)].iter().copied()
     }
 
     /// The same edges, the other way round.
     pub fn reversed(&self) -> Reversed {
-        let mut reversed = Reversed { last: vec![u32::MAX; self.vertices.len()], edges: Vec::new() };
+        let (last, edges) = (vec![u32::MAX; self.vertices.len()], Vec::with_capacity(self.targets.len()));
+        let mut reversed = Reversed { last, edges };
         for from in 0..self.vertices.len() as u32 {
             for to in self.successors(from) {
                 let earlier = std::mem::replace(&mut reversed.last[to as usize], reversed.edges.len() as u32);
@@ -105,24 +165,52 @@ impl Reached {
 
     /// The reach key of each of the first vertices. A cycle hashes all its members, so all keys take one pass.
     pub fn keys(&self, count: usize) -> Vec<Digest> {
-        let mut components = Components::default();
-        components.find(self.vertices.len(), |vertex| self.successors(vertex));
-        let component = |vertex: u32| components.component[vertex as usize] as usize;
-        let mut order: Vec<u32> = (0..self.vertices.len() as u32).collect();
-        order.sort_unstable_by_key(|&vertex| component(vertex));
-        let (mut keys, mut parts, mut below) = (Vec::<Digest>::new(), Vec::new(), Vec::new());
-        for members in order.chunk_by(|&a, &b| component(a) == component(b)) {
-            below.extend(members.iter().flat_map(|&member| self.successors(member)).map(component));
-            below.retain(|&other| other != keys.len());
-            below.sort_unstable();
-            below.dedup();
-            parts.clear();
-            parts.extend(members.iter().map(|&member| self.surroundings[member as usize].0));
-            parts.extend(below.drain(..).map(|other| keys[other].0));
-            parts.sort_unstable();
-            keys.push(Digest::of(parts.as_flattened()));
+        let component = |vertex: u32| self.cycles.component[vertex as usize] as usize;
+        // By component: the last one that was found to lead to it.
+        let mut last_above = vec![usize::MAX; self.vertices.len()];
+        let (mut keys, mut parts) = (Vec::<Digest>::with_capacity(self.vertices.len()), Records::default());
+        for members in self.cycles.order.chunk_by(|&a, &b| component(a) == component(b)) {
+            let own = keys.len();
+            for &member in members {
+                parts.unsorted.push(self.surroundings[member as usize].0);
+                for below in self.successors(member).map(component) {
+                    if below != own && std::mem::replace(&mut last_above[below], own) != own {
+                        parts.unsorted.push(keys[below].0);
+                    }
+                }
+            }
+            keys.push(Digest::of(parts.take_sorted().as_flattened()));
         }
         let key = |root: usize| Digest::of([self.contents[root].0, keys[component(root as u32)].0].as_flattened());
         (0..count).map(key).collect()
     }
+}
+
+/// Records that each start with a digest. `N` is a multiple of eight.
+#[derive(Default)]
+struct Records<const N: usize> {
+    unsorted: Vec<[u8; N]>,
+    order: Vec<u64>,
+    sorted: Vec<[u8; N]>,
+}
+
+impl<const N: usize> Records<N> {
+    /// Takes those that were added, sorted. Their first bytes nearly always decide, and integers sort much faster.
+    fn take_sorted(&mut self) -> &mut Vec<[u8; N]> {
+        let Records { unsorted, order, sorted } = self;
+        let head = |record: &[u8; N]| u32::from_be_bytes(std::array::from_fn(|place| record[place]));
+        order.extend((0..).zip(&*unsorted).map(|(place, record)| u64::from(head(record)) << 32 | place));
+        order.sort_unstable();
+        sorted.clear();
+        sorted.extend(order.drain(..).map(|entry| unsorted[entry as u32 as usize]));
+        unsorted.clear();
+        for ties in sorted.chunk_by_mut(|a, b| head(a) == head(b)).filter(|ties| ties.len() > 1) {
+            ties.sort_unstable_by(|a, b| integers(a).cmp(integers(b)));
+        }
+        sorted
+    }
+}
+
+fn integers(record: &[u8]) -> impl Iterator<Item = u64> {
+    record.as_chunks().0.iter().map(|&bytes| u64::from_be_bytes(bytes))
 }

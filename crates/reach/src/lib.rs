@@ -18,7 +18,7 @@ mod vertex;
 
 pub use closure::import_closures;
 pub use commands::{Command, commands};
-pub use impact::{Baseline, Impact, Selected, impact};
+pub use impact::{Baseline, Impact, Selected, everything, impact};
 pub use plan::{BuildCheck, Plan, Test, key};
 pub use runners::{Runner, Suite};
 pub use trace::Trace;

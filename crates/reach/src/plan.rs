@@ -56,10 +56,18 @@ impl Plan {
     }
 
     pub(crate) fn with_graph(tree: &Tree) -> (Plan, Reached) {
+        let reached = Plan::reach(tree);
+        (Plan::from_graph(tree, &reached), reached)
+    }
+
+    /// All that a tree's tests and build checks reach.
+    pub(crate) fn reach(tree: &Tree) -> Reached {
+        let (tests, checks) = (0..tree.found.tests.len() as u32, 0..tree.found.checks.len() as u32);
+        Reached::new(tree, tests.map(Vertex::Test).chain(checks.map(Vertex::Build)).collect())
+    }
+
+    pub(crate) fn from_graph(tree: &Tree, reached: &Reached) -> Plan {
         let (found, settings) = (&tree.found, &tree.snapshot.settings);
-        let roots =
-            (0..found.tests.len() as u32).map(Vertex::Test).chain((0..found.checks.len() as u32).map(Vertex::Build));
-        let reached = Reached::new(tree, roots.collect());
         let keys = reached.keys(found.tests.len() + found.checks.len());
         let tests = found.tests.iter().zip(&keys).map(|(test, &key)| {
             let path = tree.sources.path(test.file);
@@ -73,7 +81,7 @@ impl Plan {
             files: check.files.clone(),
             command: check.command.clone(),
         });
-        (Plan { tests: tests.collect(), checks: checks.collect() }, reached)
+        Plan { tests: tests.collect(), checks: checks.collect() }
     }
 }
 

@@ -1,11 +1,13 @@
 //! A resolved tree, with all that the edges of the reach graph are read from.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use canontra_engine::Item;
 use canontra_graph::links::HintKind;
 use canontra_graph::{BuildTarget, FileId, Graph, Node, Sources, TargetKind, ancestors, split};
 use canontra_repo::{Content, Snapshot};
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use crate::projects::Projects;
 use crate::roles::{self, Family};
@@ -44,8 +46,10 @@ pub(crate) struct Tree<'a> {
     units: HashMap<FileId, Vec<FileId>>,
     /// The roots of the Rust crates that no other crate can use.
     programs: HashSet<FileId>,
-    /// The symbols that compiled code other than tests mentions.
-    mentioned: OnceLock<HashSet<Node>>,
+    /// By node: whether compiled code other than tests mentions it.
+    mentioned: Vec<bool>,
+    /// By node. Every edge asks this of its target, whose links are far away in memory.
+    modules: Vec<bool>,
 }
 
 impl<'a> Tree<'a> {
@@ -63,9 +67,11 @@ impl<'a> Tree<'a> {
             roles: Vec::new(),
             units: HashMap::default(),
             programs: graph.targets.iter().filter(is_program).map(|target| target.root).collect(),
-            mentioned: OnceLock::new(),
+            mentioned: Vec::new(),
+            modules: Vec::with_capacity(sources.node_count()),
         };
         for file in sources.ids() {
+            tree.modules.extend(sources.links(file).symbols.iter().map(|symbol| symbol.item == Item::Module));
             tree.by_name.entry(split(sources.path(file)).1).or_default().push(file);
             let package = (tree.family(file) == Some(Family::Go)).then(|| graph.unit(file).0);
             for &unit in graph.roots(file).iter().chain(&package) {
@@ -74,6 +80,7 @@ impl<'a> Tree<'a> {
         }
         tree.found = runners::find(&tree);
         tree.roles = tree.find_roles();
+        tree.mentioned = tree.find_mentioned();
         tree
     }
 
@@ -124,6 +131,10 @@ impl<'a> Tree<'a> {
         self.snapshot.settings.is_data(self.sources.path(file).as_bytes())
     }
 
+    pub fn is_module(&self, node: Node) -> bool {
+        self.modules[self.sources.number(node)]
+    }
+
     pub fn is_link(&self, file: FileId) -> bool {
         matches!(self.snapshot.files[file as usize].content, Content::Link)
     }
@@ -142,32 +153,31 @@ impl<'a> Tree<'a> {
 
     /// Whether a change to a symbol's signature can stop a library or a program from compiling.
     pub fn is_mentioned(&self, node: Node) -> bool {
-        let find = || {
-            let kinds = [TargetKind::Test, TargetKind::Example, TargetKind::Bench];
-            let apart: HashSet<FileId> = self
-                .graph
-                .targets
-                .iter()
-                .filter(|target| kinds.contains(&target.kind))
-                .map(|target| target.root)
-                .collect();
-            let mut mentioned = HashSet::default();
-            for file in self.files_of(Family::Go).chain(self.files_of(Family::Rust)) {
-                let (links, roots) = (self.sources.links(file), self.graph.roots(file));
-                if !roots.is_empty() && roots.iter().all(|root| apart.contains(root)) {
-                    continue;
-                }
-                for symbol in
-                    (0..links.symbols.len() as u32).filter(|&symbol| !self.is_test_code(Node { file, symbol }))
-                {
-                    let uses =
-                        links.mentions_of(symbol).iter().flat_map(|mention| self.graph.meaning(file, mention.path));
-                    mentioned.extend(uses.map(|used| used.node).filter(|&used| used != Node { file, symbol }));
+        self.mentioned[self.sources.number(node)]
+    }
+
+    fn find_mentioned(&self) -> Vec<bool> {
+        let Tree { sources, graph, .. } = *self;
+        let kinds = [TargetKind::Test, TargetKind::Example, TargetKind::Bench];
+        let apart: HashSet<FileId> =
+            graph.targets.iter().filter(|target| kinds.contains(&target.kind)).map(|target| target.root).collect();
+        let counts = |&file: &FileId| {
+            let roots = graph.roots(file);
+            self.family(file).is_some_and(Family::is_compiled)
+                && (roots.is_empty() || roots.iter().any(|root| !apart.contains(root)))
+        };
+        let mentioned: Vec<AtomicBool> = (0..sources.node_count()).map(|_| false.into()).collect();
+        sources.ids().into_par_iter().with_max_len(64).filter(counts).for_each(|file| {
+            let links = sources.links(file);
+            let nodes = (0..links.symbols.len() as u32).map(|symbol| Node { file, symbol });
+            for node in nodes.filter(|&node| !self.is_test_code(node)) {
+                let uses = links.mentions_of(node.symbol).iter().flat_map(|mention| graph.meaning(file, mention.path));
+                for used in uses.filter(|used| used.node != node) {
+                    mentioned[sources.number(used.node)].store(true, Relaxed);
                 }
             }
-            mentioned
-        };
-        self.mentioned.get_or_init(find).contains(&node)
+        });
+        mentioned.into_iter().map(AtomicBool::into_inner).collect()
     }
 
     fn find_roles(&self) -> Vec<Role> {

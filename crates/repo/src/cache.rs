@@ -29,6 +29,8 @@ const IGNORE_FILE: &str = ".gitignore";
 /// A record is dropped once this many writes have passed without a use of it. Until then it serves other
 /// branches and revisions.
 const MOST_AGE: u8 = 20;
+/// Every run pays for reading a large record, so one ages by a write more for each so many bytes.
+const BYTES_BY_AGE: usize = 128 << 10;
 
 /// Whether a path is one of a cache's files. Anything else in its folder is part of the tree.
 pub(crate) fn owns(path: &[u8]) -> bool {
@@ -65,6 +67,11 @@ impl Key {
     /// The tiers of a listing.
     pub fn tree(listing: Digest) -> Key {
         Key::of(&[b"tree ", &listing.0])
+    }
+
+    /// The paths of the last work tree whose tiers were stored.
+    pub fn last_paths() -> Key {
+        Key::of(&[b"paths"])
     }
 
     fn of(parts: &[&[u8]]) -> Key {
@@ -124,10 +131,10 @@ impl Cache {
         postcard::from_bytes(&pages::find(&mut file, &self.seal, key)?).ok()
     }
 
-    /// Reads every page, on the current thread pool. Until then [`Cache::get`] finds nothing.
-    pub(crate) fn load(&self) {
+    /// Reads every page, on the current thread pool. Reading a tree does so, unless it has been done ahead.
+    pub fn load(&self) {
         if self.loaded.get().is_none() {
-            let contents = pages::decode(&disk::read(&self.path(), u32::MAX.into()).unwrap_or_default(), &self.seal);
+            let contents = pages::decode(disk::read(&self.path(), u32::MAX.into()).unwrap_or_default(), &self.seal);
             let index = contents.records.iter().enumerate().map(|(place, record)| (record.key, (place, false.into())));
             let _ = self.loaded.set(Loaded { index: index.collect(), contents });
         }
@@ -178,7 +185,9 @@ impl Cache {
         let added = self.added.get_mut().map(std::mem::take).unwrap_or_default();
         let old = index.into_values().map(|(place, used)| {
             let record @ &Record { key, age, .. } = &contents.records[place];
-            (key, if used.into_inner() { 0 } else { age.saturating_add(1) }, contents.value(record))
+            let value = contents.value(record);
+            let step = u8::try_from(1 + value.len() / BYTES_BY_AGE).unwrap_or(u8::MAX);
+            (key, if used.into_inner() { 0 } else { age.saturating_add(step) }, value)
         });
         let new = added.iter().rev().map(|(key, value)| (*key, 0, &value[..]));
         let mut records: Vec<_> = new.chain(old.filter(|&(_, age, _)| age <= most_age)).collect();

@@ -95,7 +95,7 @@ impl Repo {
 
     /// Lists the files of a version. Its own `canontra.toml` applies, unless `settings` are given.
     pub fn list(&self, version: &Version, settings: Option<&Settings>) -> Result<Listing> {
-        listing::list(&self.root, &self.git, version, settings)
+        listing::list(&self.root, &self.git, version, settings, &Vec::new)
     }
 
     /// Whether git knows a revision by a name.
@@ -129,7 +129,8 @@ impl Repo {
 
     /// The tiers of a version. If no file has changed since they were stored, no file is read.
     pub fn overview(&self, version: &Version, progress: Progress) -> Result<Overview> {
-        let listing = self.list(version, None)?;
+        let last_paths = || self.cache().and_then(|cache| cache.get_alone(Key::last_paths())).unwrap_or_default();
+        let listing = listing::list(&self.root, &self.git, version, None, &last_paths)?;
         let key = self.cache().and(listing.digest()).map(Key::tree);
         if let Some(overview) = self.cache().zip(key).and_then(|(cache, key)| cache.get_alone(key)) {
             return Ok(overview);
@@ -138,7 +139,14 @@ impl Repo {
         let overview = Overview { tiers: snapshot.tiers(), problems: snapshot.problems() };
         if let Some((cache, key)) = self.cache().zip(key).filter(|_| snapshot.is_settled) {
             cache.put(key, &overview);
+            if *version == Version::WorkTree {
+                cache.put(
+                    Key::last_paths(),
+                    &Vec::from_iter(snapshot.files.iter().map(|file| file.entry.stored_path())),
+                );
+            }
         }
+        rayon::spawn(move || drop(snapshot));
         Ok(overview)
     }
 

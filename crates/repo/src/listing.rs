@@ -71,7 +71,16 @@ pub(crate) enum Origin {
     Submodule(String),
 }
 
-pub(crate) fn list(root: &Path, git: &Git, version: &Version, settings: Option<&Settings>) -> Result<Listing> {
+/// Gives the stored paths that a work tree is likely to have. They only save time.
+pub(crate) type Expected<'a> = &'a (dyn Fn() -> Vec<Vec<u8>> + Sync);
+
+pub(crate) fn list(
+    root: &Path,
+    git: &Git,
+    version: &Version,
+    settings: Option<&Settings>,
+    expected: Expected,
+) -> Result<Listing> {
     let mut entries = Vec::new();
     match version {
         Version::Empty => {}
@@ -82,7 +91,7 @@ pub(crate) fn list(root: &Path, git: &Git, version: &Version, settings: Option<&
     }
     let settings = settings.cloned().map_or_else(|| own_settings(root, &entries), Ok)?;
     if *version == Version::WorkTree {
-        work_tree::list(root, git, &settings, &mut entries)?;
+        work_tree::list(root, git, &settings, expected, &mut entries)?;
     }
     // Two names may be one in NFC. Both count.
     entries.sort_by(|a, b| a.order().cmp(&b.order()));
@@ -118,6 +127,13 @@ impl Listing {
     /// The path of each file, in order.
     pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
         self.entries.iter().map(|entry| &entry.path[..])
+    }
+
+    /// Starts the git process that its blobs will be read through, if it has any.
+    pub(crate) fn get_ready(&self) {
+        if let Some(Entry { origin: Origin::Blob { objects, .. }, .. }) = self.entries.first() {
+            objects.get_ready();
+        }
     }
 
     /// A digest that changes whenever a file that was settled does. `None` if the platform cannot tell.

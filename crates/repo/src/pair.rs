@@ -11,9 +11,6 @@ use rayon::prelude::*;
 use crate::listing::{Entry, Origin};
 use crate::{Error, Listing, Progress, Repo, Result, Settings, Snapshot, Version, read};
 
-/// Fewer files than this are read sooner than the cache is.
-const WORTH_THE_CACHE: usize = 16;
-
 /// An old and a new version of a tree.
 #[derive(Debug)]
 pub struct Pair {
@@ -34,7 +31,8 @@ impl Pair {
         };
         // Each of these mostly waits for git, so they get threads of their own.
         let (old, new, changed) = std::thread::scope(|scope| {
-            let (old, changed) = (scope.spawn(|| repo.list(old, None)), scope.spawn(changed));
+            let changed = scope.spawn(changed);
+            let old = scope.spawn(|| repo.list(old, None).inspect(Listing::get_ready));
             let new = repo.list(new, Some(&Settings::default()));
             (old.join().expect("listing does not panic"), new, changed.join().expect("git is only run"))
         });
@@ -101,10 +99,11 @@ impl Pair {
         let shared = new.entries.extract_if(.., |_| twins.next().flatten().is_some()).collect();
         old.entries.retain(|_| is_shared.next() == Some(false));
 
-        let (old, new) = if old.entries.len() + new.entries.len() < WORTH_THE_CACHE {
+        // A few files are read sooner than the cache is.
+        let cache = repo.and_then(Repo::cache);
+        let (old, new) = if old.entries.len() + new.entries.len() < read::FEW_FILES {
             rayon::join(|| read::read(old, None, progress), || read::read(new, None, progress))
         } else {
-            let cache = repo.and_then(Repo::cache);
             (read::read(old, cache, progress), read::read(new, cache, progress))
         };
         Ok(Pair { old: old?, new: new?, shared })

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use canontra_engine::{Dialect, Digest, Fingerprinter, MOST_BYTES, SyntaxError};
 use canontra_graph::Extractor;
@@ -15,7 +15,13 @@ use serde::{Deserialize, Serialize};
 use crate::cache::{Cache, Key};
 use crate::disk::{self, Stat, if_present};
 use crate::listing::{Entry, Origin};
+use crate::snapshot::Kept;
 use crate::{Content, Error, File, Listing, Progress, Result, Snapshot};
+
+/// A listing of fewer files is a change, whose analyses are kept for whoever looks into it.
+pub(crate) const FEW_FILES: usize = 16;
+/// The analysis of a longer file takes too much memory to keep.
+const MOST_KEPT_BYTES: usize = 1 << 20;
 
 /// What a path or a blob held when it was last read.
 #[derive(Serialize, Deserialize)]
@@ -32,10 +38,12 @@ pub(crate) fn read(listing: Listing, cache: Option<&Cache>, progress: Progress) 
     order.sort_by_key(|&index| Reverse(weight(&entries[index])));
     let total = entries.iter().map(weight).sum();
     let (next, done, is_settled) = (AtomicUsize::new(0), AtomicU64::new(0), AtomicBool::new(true));
+    let kept = Mutex::default();
     cache.inspect(|cache| cache.load());
 
     let shares = (0..rayon::current_num_threads().min(order.len())).into_par_iter().with_max_len(1).map(|_| {
-        let mut worker = Worker { root: &root, cache, is_settled: &is_settled, memory: Memory::default() };
+        let kept = (entries.len() < FEW_FILES).then_some(&kept);
+        let mut worker = Worker { root: &root, cache, is_settled: &is_settled, kept, memory: Memory::default() };
         let mut share = Vec::new();
         while let Some(&index) = order.get(next.fetch_add(1, Relaxed)) {
             let content = worker.read(&entries[index]).inspect_err(|_| next.store(order.len(), Relaxed))?;
@@ -51,7 +59,7 @@ pub(crate) fn read(listing: Listing, cache: Option<&Cache>, progress: Progress) 
         .into_iter()
         .zip(contents)
         .filter_map(|(entry, (_, found))| found.map(|(f0, content)| File { entry, f0, content }));
-    Ok(Snapshot { settings, root, files: files.collect(), is_settled: is_settled.into_inner() })
+    Ok(Snapshot { settings, root, files: files.collect(), is_settled: is_settled.into_inner(), kept })
 }
 
 /// Roughly what a file costs, in bytes. A blob's size is not known until it is read.
@@ -71,6 +79,7 @@ struct Worker<'a> {
     cache: Option<&'a Cache>,
     /// Cleared if the listing does not vouch for some file's content.
     is_settled: &'a AtomicBool,
+    kept: Option<&'a Mutex<Kept>>,
     memory: Memory,
 }
 
@@ -166,14 +175,25 @@ impl Worker<'_> {
 
     /// A summary depends only on the content, so a file that was touched, moved or checked out again is a hit.
     fn summarize(&mut self, dialect: Dialect) -> (Digest, Content) {
-        let Some(cache) = self.cache else { return self.memory.analyze(dialect) };
+        let Some(cache) = self.cache else { return self.analyze(dialect) };
         let f0 = Digest::of(&self.memory.source);
         let key = Key::summary(f0, dialect);
         let content = cache.get(key).unwrap_or_else(|| {
-            let (_, content) = self.memory.analyze(dialect);
+            let (_, content) = self.analyze(dialect);
             cache.put(key, &content);
             content
         });
+        (f0, content)
+    }
+
+    fn analyze(&mut self, dialect: Dialect) -> (Digest, Content) {
+        let (f0, content) = self.memory.analyze(dialect);
+        if let (Content::Parsed(_), ..=MOST_KEPT_BYTES) = (&content, self.memory.source.len())
+            && let Some(Ok(mut kept)) = self.kept.map(Mutex::lock)
+        {
+            let Memory { fingerprinter, source, .. } = &mut self.memory;
+            kept.insert((f0, dialect.name()), (std::mem::take(source), std::mem::take(fingerprinter)));
+        }
         (f0, content)
     }
 }

@@ -1,10 +1,13 @@
 //! One version of a tree, read.
 
+use std::mem::discriminant;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use canontra_engine::{Dialect, Digest, Fingerprints, SyntaxError};
-use canontra_graph::{FileId, Graph, GraphTiers, Links, Source, Sources, manifest_fault};
+use bstr::ByteSlice;
+use canontra_engine::{Dialect, Digest, Fingerprinter, Fingerprints, SyntaxError};
+use canontra_graph::{FileId, Graph, GraphTiers, Links, Resolution, Source, Sources, manifest_fault};
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::listing::Entry;
@@ -20,7 +23,11 @@ pub struct Snapshot {
     pub(crate) root: PathBuf,
     /// Whether the same listing is sure to mean the same content.
     pub(crate) is_settled: bool,
+    pub(crate) kept: Mutex<Kept>,
 }
+
+/// By F0 and dialect: a file's bytes, and the fingerprinter that has analysed them.
+pub(crate) type Kept = HashMap<(Digest, &'static str), (Vec<u8>, Fingerprinter)>;
 
 /// One file of a tree.
 #[derive(Clone, Debug)]
@@ -149,6 +156,18 @@ impl Snapshot {
         self.files[file as usize].entry.bytes(&self.root)
     }
 
+    /// A source file's bytes, and a fingerprinter that has just analysed them. `None` if it does not parse.
+    pub fn analyze(&self, id: FileId) -> Result<Option<(Vec<u8>, Fingerprinter)>> {
+        let file = &self.files[id as usize];
+        let Some(dialect) = file.dialect() else { return Ok(None) };
+        if let Some(kept) = self.kept.lock().ok().and_then(|mut kept| kept.remove(&(file.f0, dialect.name()))) {
+            return Ok(Some(kept));
+        }
+        let mut fingerprinter = Fingerprinter::new();
+        let bytes = self.bytes(id)?.filter(|bytes| fingerprinter.analyze(bytes, dialect).is_ok());
+        Ok(bytes.map(|bytes| (bytes, fingerprinter)))
+    }
+
     /// Where a file points, if it is a symbolic link.
     pub fn link_target(&self, file: FileId) -> Option<String> {
         self.files[file as usize].entry.link_target(&self.root)
@@ -156,13 +175,31 @@ impl Snapshot {
 
     /// Resolves the tree's imports and names, for as long as `work` runs.
     pub fn with_graph<T>(&self, work: impl FnOnce(&Graph<'_>) -> T) -> T {
+        self.with_sources(|sources| work(&Graph::resolve(sources)))
+    }
+
+    /// As [`Snapshot::with_graph`], and sooner if no other file can see how this tree differs from an earlier one.
+    pub fn with_graph_after<T>(&self, earlier: &Snapshot, its: Resolution, work: impl FnOnce(&Graph<'_>) -> T) -> T {
+        let pairs = || self.files.iter().zip(&earlier.files);
+        let is_like =
+            |(a, b): (&File, &File)| a.path() == b.path() && discriminant(&a.content) == discriminant(&b.content);
+        if self.files.len() != earlier.files.len() || !pairs().all(is_like) {
+            return self.with_graph(work);
+        }
+        let edited: Vec<FileId> = (0..).zip(pairs()).filter(|(_, (a, b))| a.f0 != b.f0).map(|(file, _)| file).collect();
+        self.with_sources(|sources| {
+            let graph = earlier.with_sources(|earlier| Graph::after_edits(sources, earlier, its, &edited));
+            work(&graph.unwrap_or_else(|| Graph::resolve(sources)))
+        })
+    }
+
+    fn with_sources<T>(&self, work: impl FnOnce(&Sources<'_>) -> T) -> T {
         let source = |file| -> Source<'_> {
             let links = File::parsed(file).map(|(_, links)| links);
-            Source { path: String::from_utf8_lossy(file.path()), dialect: file.dialect(), links }
+            Source { path: file.path().to_str_lossy(), dialect: file.dialect(), links }
         };
         let files: Vec<Source> = self.files.iter().map(source).collect();
-        let read = |file| self.bytes(file).ok().flatten();
-        work(&Graph::resolve(&Sources::new(&files, &read)))
+        work(&Sources::new(&files, &|file| self.bytes(file).ok().flatten()))
     }
 
     /// For each file, whether it is used as data, and so counts by its bytes even if it is source code.

@@ -4,6 +4,7 @@ mod adoption;
 mod cache;
 mod compat;
 mod diff;
+mod edits;
 mod examples;
 mod files;
 mod flow;

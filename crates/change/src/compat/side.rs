@@ -172,7 +172,7 @@ impl<'s> Definition<'s> {
 
     /// The innermost symbol round it.
     pub fn symbol(&self) -> Node {
-        let symbol = || self.file.analysis.outline().owner(self.tree(), self.node).0;
+        let symbol = || self.file.analysis.outline().owner(self.node).0;
         self.host.unwrap_or_else(|| Node { file: self.id, symbol: symbol() })
     }
 

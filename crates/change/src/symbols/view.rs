@@ -4,7 +4,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use canontra_engine::{Dialect, Digest, Item};
+use canontra_engine::{Digest, Item};
 use canontra_identity::{SymbolId, SymbolTiers};
 use canontra_ir::{Api, Marks, Node, Span, Text, Tree};
 use foldhash::HashMap;
@@ -49,8 +49,7 @@ impl Symbol {
 }
 
 impl View {
-    pub fn new(path: String, bytes: &[u8], dialect: Dialect) -> Option<View> {
-        let mut file = Parsed::new(bytes, dialect)?;
+    pub fn new(path: String, f0: Digest, mut file: Parsed) -> View {
         let bindings = file.analysis.bindings();
         let locals =
             file.tree().subtree(Node::ROOT).map(|node| bindings.renamed(node).map(|id| id.index() as u32)).collect();
@@ -67,13 +66,13 @@ impl View {
                 has_members: id.index() + 1 < outline.count() && outline.symbol(SymbolId(id.0 + 1)).parent == id,
                 line: file.line(entry.node),
                 // The file's own code has no digest apart from its symbols, so it is always looked into.
-                digest: if id == SymbolId::FILE { Digest::of(bytes) } else { file.analysis.digest(id) },
+                digest: if id == SymbolId::FILE { f0 } else { file.analysis.digest(id) },
                 tiers,
             }
         });
         let mut view = View { path, symbols: symbols.collect(), file, hashes: Vec::new(), locals };
         view.hashes = view.hash_subtrees();
-        Some(view)
+        view
     }
 
     pub fn line_count(&self) -> u32 {

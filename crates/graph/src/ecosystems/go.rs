@@ -5,11 +5,11 @@
 mod embed;
 mod modules;
 
+use std::sync::{LazyLock, OnceLock};
+
 use canontra_engine::Item;
-use canontra_ir::Node as TreeNode;
 use canontra_lang_go::kinds;
-use foldhash::HashMap;
-use rayon::prelude::*;
+use foldhash::{HashMap, HashSet};
 use smallvec::smallvec;
 
 use super::Ecosystem;
@@ -29,7 +29,7 @@ const PREDECLARED: &str = "_ any append bool byte cap clear close comparable com
 
 pub(super) fn describe(file: &mut Extraction) {
     let tree = file.tree;
-    for node in tree.subtree(TreeNode::ROOT) {
+    for node in tree.nodes_where(|kind, _| matches!(kind, kinds::PACKAGE_NAME | kinds::DIRECTIVE)) {
         match tree.kind(node) {
             kinds::PACKAGE_NAME => file.fact(FILE, PACKAGE, tree.bytes(node)),
             kinds::DIRECTIVE if let Some(patterns) = tree.bytes(node).strip_prefix(b"//go:embed") => {
@@ -40,6 +40,11 @@ pub(super) fn describe(file: &mut Extraction) {
     }
 }
 
+fn is_predeclared(name: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| PREDECLARED.split(' ').collect());
+    NAMES.contains(name)
+}
+
 /// The files of one folder that have one package clause.
 struct Package<'a> {
     name: &'a str,
@@ -47,7 +52,7 @@ struct Package<'a> {
     label: &'a str,
     files: Vec<FileId>,
     tests: Vec<FileId>,
-    declarations: HashMap<&'a str, Targets>,
+    declarations: OnceLock<HashMap<&'a str, Targets>>,
 }
 
 /// A package is two modules: as others import it, and as its tests see it.
@@ -61,20 +66,18 @@ pub(super) struct Go<'a> {
     packages: Vec<Package<'a>>,
     by_folder: HashMap<&'a str, Vec<usize>>,
     by_file: HashMap<FileId, usize>,
-    /// By file: the packages that it imports with no alias, by the name that they declare.
-    imported: HashMap<FileId, Vec<(&'a str, ModuleId)>>,
+    /// By file: its imports that lead into the tree, each with a package that it means.
+    imported: Vec<OnceLock<Vec<(&'a Import, ModuleId)>>>,
 }
 
 impl<'a> Go<'a> {
     pub fn new(sources: &'a Sources<'a>, files: &[FileId]) -> Go<'a> {
-        let (packages, by_folder, by_file, imported) = Default::default();
+        let (packages, by_folder, by_file) = Default::default();
+        let imported = sources.ids().map(|_| OnceLock::new()).collect();
         let mut go = Go { sources, modules: GoModules::new(sources), packages, by_folder, by_file, imported };
         // A file that does not parse joins the first package of its folder, so it comes last.
         let (parsed, broken): (Vec<FileId>, _) = files.iter().partition(|&&file| sources.is_parsed(file));
         parsed.into_iter().chain(broken).for_each(|file| go.add_file(file));
-        go.packages.par_iter_mut().for_each(|package| package.declare(sources));
-        let imported: Vec<_> = files.par_iter().map(|&file| (file, go.plain_imports(file))).collect();
-        go.imported.extend(imported);
         go
     }
 
@@ -105,11 +108,10 @@ impl<'a> Go<'a> {
         self.sources.path(file).ends_with("_test.go")
     }
 
-    fn plain_imports(&self, file: FileId) -> Vec<(&'a str, ModuleId)> {
+    fn imported(&self, file: FileId) -> &[(&'a Import, ModuleId)] {
         let links = self.sources.links(file);
-        let plain = links.imports.iter().filter(|import| import.name.is_none());
-        let found = plain.flat_map(|import| self.find(file, links.word(import.module)));
-        found.map(|module| (self.package(module).name, module)).collect()
+        let find = |import: &'a Import| self.find(file, links.word(import.module)).map(move |module| (import, module));
+        self.imported[file as usize].get_or_init(|| links.imports.iter().flat_map(find).collect())
     }
 
     /// The packages that an import path means. A folder has several only if constraints keep them apart.
@@ -136,32 +138,39 @@ impl<'a> Go<'a> {
 
     fn declared(&self, module: ModuleId, name: &str) -> Targets {
         let package = self.package(module);
-        let mut targets = package.declarations.get(name).cloned().unwrap_or_default();
-        targets.retain(|target| module % 2 == 1 || !matches!(*target, Target::Symbol(node) if self.is_test(node.file)));
+        let mut targets =
+            package.declarations(self.sources).get(name).map_or_else(Targets::new, |found| Targets::from_slice(found));
+        if module.is_multiple_of(2) {
+            targets.retain(|target| !matches!(*target, Target::Symbol(node) if self.is_test(node.file)));
+        }
         targets
     }
 }
 
 impl<'a> Package<'a> {
-    fn declare(&mut self, sources: &Sources<'a>) {
-        for &file in self.files.iter().chain(&self.tests) {
-            let links = sources.links(file);
-            for definition in links.definitions.iter().filter(|definition| definition.scope == Scope::Symbol(FILE)) {
-                if let Meaning::Symbol(symbol) = definition.meaning {
-                    self.declarations
-                        .entry(links.word(definition.name))
-                        .or_default()
-                        .push(Target::Symbol(Node { file, symbol }));
+    fn declarations(&self, sources: &Sources<'a>) -> &HashMap<&'a str, Targets> {
+        self.declarations.get_or_init(|| {
+            let (files, mut declarations) = (self.files.iter().chain(&self.tests), HashMap::<_, Targets>::default());
+            declarations.reserve(files.clone().map(|&file| sources.links(file).definitions.len()).sum());
+            for &file in files {
+                let links = sources.links(file);
+                for definition in links.definitions.iter().filter(|definition| definition.scope == Scope::Symbol(FILE))
+                {
+                    if let Meaning::Symbol(symbol) = definition.meaning {
+                        let target = Target::Symbol(Node { file, symbol });
+                        declarations.entry(links.word(definition.name)).or_default().push(target);
+                    }
                 }
             }
-        }
+            declarations
+        })
     }
 }
 
 impl<'a> Ecosystem<'a> for Go<'a> {
     fn import(&self, _: &mut Resolver<'a, '_>, file: FileId, import: &'a Import) -> Targets {
-        let targets: Targets =
-            self.find(file, self.sources.links(file).word(import.module)).map(Target::Module).collect();
+        let found = self.imported(file).iter().filter(|found| found.0.module == import.module);
+        let targets: Targets = found.map(|found| Target::Module(found.1)).collect();
         if targets.is_empty() { smallvec![Target::External] } else { targets }
     }
 
@@ -169,9 +178,11 @@ impl<'a> Ecosystem<'a> for Go<'a> {
         let mut targets = self.declared(self.own_module(file), name);
         if targets.is_empty() {
             targets = resolver.defined(file, Scope::Symbol(FILE), name);
-            targets.extend(
-                self.imported[&file].iter().filter(|found| found.0 == name).map(|found| Target::Module(found.1)),
-            );
+            for &(import, module) in self.imported(file) {
+                if import.name.is_none() && self.package(module).name == name {
+                    targets.push(Target::Module(module));
+                }
+            }
         }
         if targets.is_empty() {
             for (import, _) in self.sources.links(file).star_imports() {
@@ -182,8 +193,7 @@ impl<'a> Ecosystem<'a> for Go<'a> {
         // The name of a package from outside is not known, but is nearly always a part of its path.
         let links = self.sources.links(file);
         let may_be_package = |import: &Import| import.name.is_none() && links.word(import.module).contains(name);
-        let is_external =
-            || PREDECLARED.split(' ').any(|known| known == name) || links.imports.iter().any(may_be_package);
+        let is_external = || is_predeclared(name) || links.imports.iter().any(may_be_package);
         if targets.is_empty() && is_external() { smallvec![Target::External] } else { targets }
     }
 
@@ -239,7 +249,7 @@ impl<'a> Ecosystem<'a> for Go<'a> {
                 continue;
             }
             let qualifier = if package.label == "." { package.name } else { package.label };
-            for &name in package.declarations.keys().filter(|name| name.starts_with(char::is_uppercase)) {
+            for &name in package.declarations(self.sources).keys().filter(|name| name.starts_with(char::is_uppercase)) {
                 let meaning = self.declared(module(place, false), name);
                 if let Some(&Target::Symbol(Node { file, .. })) = meaning.first() {
                     let module = if clients == Clients::OfFile { package.name } else { qualifier }.to_owned();

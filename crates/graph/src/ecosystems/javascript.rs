@@ -17,7 +17,6 @@ use std::sync::OnceLock;
 use canontra_engine::Item;
 use canontra_lang_javascript::WHOLE_MODULE;
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 use smallvec::smallvec;
 
 use super::Ecosystem;
@@ -47,7 +46,7 @@ pub(super) struct JavaScript<'a> {
 #[derive(Default)]
 struct Module<'a> {
     /// The files that each of its specifiers means.
-    specifiers: HashMap<Word, Found>,
+    specifiers: OnceLock<HashMap<Word, Found>>,
     starred: OnceLock<Box<Starred<'a>>>,
 }
 
@@ -64,14 +63,7 @@ struct Starred<'a> {
 impl<'a> JavaScript<'a> {
     pub fn new(sources: &'a Sources<'a>, files: &[FileId]) -> JavaScript<'a> {
         let locator = Locator::new(sources);
-        let modules = sources.ids().into_par_iter().map(|file| {
-            let (links, mut module) = (sources.links(file), Module::default());
-            for import in links.imports.iter().filter(|_| is_code(sources, file)) {
-                module.specifiers.entry(import.module).or_insert_with(|| locator.find(file, links.word(import.module)));
-            }
-            module
-        });
-        let modules = modules.collect();
+        let modules = sources.ids().map(|_| Module::default()).collect();
         let (globals, ambient, jsx) = Default::default();
         let mut ecosystem = JavaScript { sources, locator, modules, globals, ambient, jsx };
         files.iter().for_each(|&file| ecosystem.add_globals(file));
@@ -94,13 +86,23 @@ impl<'a> JavaScript<'a> {
     }
 
     fn imported(&self, file: FileId, import: &Import) -> &[FileId] {
-        &self.modules[file as usize].specifiers[&import.module]
+        &self.specifiers(file)[&import.module]
+    }
+
+    fn specifiers(&self, file: FileId) -> &HashMap<Word, Found> {
+        self.modules[file as usize].specifiers.get_or_init(|| {
+            let (links, mut specifiers) = (self.sources.links(file), HashMap::default());
+            for import in links.imports.iter().filter(|_| is_code(self.sources, file)) {
+                specifiers.entry(import.module).or_insert_with(|| self.locator.find(file, links.word(import.module)));
+            }
+            specifiers
+        })
     }
 
     fn loaded(&self, file: FileId) -> Vec<FileId> {
         let references = self.sources.links(file).facts(fact::REFERENCE);
         let paths = references.filter_map(|(_, path)| join(self.sources.folder(file), path));
-        let imported = self.modules[file as usize].specifiers.values().flatten().copied();
+        let imported = self.specifiers(file).values().flatten().copied();
         imported.chain(paths.flat_map(|path| self.locator.files.file(&path))).collect()
     }
 
@@ -248,8 +250,7 @@ impl<'a> Ecosystem<'a> for JavaScript<'a> {
             let parent = links.symbol(symbol).parent;
             if targets.is_empty() {
                 // The other parts of a namespace share what they export.
-                let own_name = links.name(symbol).rsplit('.').next().unwrap_or_default();
-                for part in links.meanings(Scope::Symbol(parent), own_name) {
+                for part in links.meanings(Scope::Symbol(parent), links.own_name(symbol)) {
                     if let Meaning::Symbol(part) = part {
                         targets.extend(resolver.defined(file, Scope::Symbol(part), name));
                     }

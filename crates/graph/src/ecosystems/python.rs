@@ -6,7 +6,6 @@
 mod search_path;
 mod surface;
 
-use canontra_ir::Node as TreeNode;
 use canontra_lang_python::kinds;
 use std::sync::LazyLock;
 
@@ -30,8 +29,8 @@ const ROOT: ModuleId = 0;
 
 pub(super) fn describe(file: &mut Extraction) {
     let tree = file.tree;
-    for node in tree.subtree(TreeNode::ROOT) {
-        if tree.kind(node) == kinds::STRING && is_dotted_name(tree.bytes(node)) {
+    for node in tree.nodes_where(|kind, _| kind == kinds::STRING) {
+        if is_dotted_name(tree.bytes(node)) {
             let path = Path::Text(file.word_of(node));
             let path = file.path(path);
             file.mention(node, path);

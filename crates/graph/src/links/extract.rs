@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use canontra_engine::{Analyzed, Dialect, Item};
 use canontra_identity::{BindingId, Bindings, Outline, PartHasher, SymbolId};
-use canontra_ir::{Access, Api, Class, Interner, Link, Marks, Name, Node, Space, Text, Tree};
+use canontra_ir::{Access, Api, Class, Interner, Link, Marks, Name, Node, Role, Space, Text, Tree};
 use foldhash::HashMap;
 
 use super::flows::Flows;
 use super::hints::{self, Loading};
 use super::{
-    Call, Definition, FILE, Fact, Import, Links, Meaning, Mention, Path, PathIndex, Scope, Symbol, SymbolIndex, Word,
+    Call, Definition, FILE, Fact, Import, Links, Meaning, Mention, Path, PathIndex, Scope, Starts, Symbol, SymbolIndex,
+    Word,
 };
 use crate::ecosystems;
 
@@ -67,6 +68,8 @@ impl Extractor {
             body: Node::ROOT..tree.end(Node::ROOT),
             buffers: self,
         };
+        let star = extraction.word(b"*");
+        debug_assert_eq!(star, Word::STAR);
         extraction.symbols(file);
         extraction.imports();
         ecosystems::describe(dialect, &mut extraction);
@@ -95,7 +98,10 @@ impl Extraction<'_> {
     pub fn word(&mut self, bytes: &[u8]) -> Word {
         let index = self.buffers.words.intern(bytes).index();
         if index == self.links.word_ends.len() {
-            self.links.text.push_str(&String::from_utf8_lossy(bytes));
+            match str::from_utf8(bytes) {
+                Ok(text) => self.links.text.push_str(text),
+                Err(_) => self.links.text.push_str(&String::from_utf8_lossy(bytes)),
+            }
             self.links.word_ends.push(self.links.text.len() as u32);
         }
         Word(index as u32)
@@ -118,7 +124,7 @@ impl Extraction<'_> {
 
     /// The innermost symbol round a node.
     pub fn owner(&self, node: Node) -> SymbolIndex {
-        self.outline.owner(self.tree, node).0
+        self.outline.owner(node).0
     }
 
     /// The index of a path, which is added if it is new.
@@ -208,21 +214,11 @@ impl Extraction<'_> {
         let (tree, outline) = (self.tree, self.outline);
         let mut settled = std::mem::take(&mut self.buffers.settled);
         settled.sort_unstable_by(|a, b| b.cmp(a));
-        let mut symbols = outline.symbols().peekable();
-        let (mut owner, mut owner_end) = (SymbolId::FILE, tree.end(Node::ROOT));
-        for node in tree.subtree(Node::ROOT) {
+        let matters = |_, role: &Role| role.name.is_some() || role.link == Link::This || role.api == Api::Body;
+        for node in tree.nodes_marked_or(Marks::INTERNAL, matters) {
             let role = tree.role(node);
             let is_body = role.api == Api::Body || tree.has(node, Marks::INTERNAL);
-            if role.name.is_none() && role.link != Link::This && !is_body {
-                continue;
-            }
-            while let Some(id) = symbols.next_if(|&id| outline.symbol(id).node <= node) {
-                (owner, owner_end) = (id, tree.end(outline.symbol(id).node));
-            }
-            while node >= owner_end {
-                owner = outline.symbol(owner).parent;
-                owner_end = tree.end(outline.symbol(owner).node);
-            }
+            let owner = outline.owner(node);
             // A member has a signature of its own, even under an `if`.
             if self.body.start <= outline.symbol(owner).node {
                 self.body = Range::default();
@@ -376,6 +372,11 @@ impl Extraction<'_> {
         links.mentions.dedup();
         links.mentions.shrink_to_fit();
         links.calls.sort_by_key(|call| call.symbol);
+        let starts = |symbol| Starts {
+            mentions: links.mentions.partition_point(|mention| mention.symbol < symbol) as u32,
+            hints: links.hints.partition_point(|hint| hint.symbol < symbol) as u32,
+        };
+        links.starts = (0..=links.symbols.len() as SymbolIndex).map(starts).collect();
         links
     }
 }

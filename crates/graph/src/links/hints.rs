@@ -100,8 +100,8 @@ type Trigger = (&'static str, &'static str, HintKind);
 struct Rules {
     is_compiled: bool,
     triggers: &'static [Trigger],
-    /// Looks at one node that has no name role.
-    visit: fn(&mut Extraction, Node),
+    /// Looks at each node.
+    visit: fn(&mut Extraction),
     /// How much of a symbol takes effect on loading. It is asked of members before their holders.
     loading: fn(&mut Extraction, SymbolId) -> Loading,
     /// The imports that matter only to the code that uses their names, sorted.
@@ -119,14 +119,12 @@ pub(super) fn add(dialect: Dialect, file: &mut Extraction, hasher: &mut PartHash
     };
     let tree = file.tree;
     let triggers = triggered_texts(file, rules.triggers);
-    for node in tree.subtree(Node::ROOT) {
-        let role = tree.role(node);
-        if role.name.is_none() {
-            (rules.visit)(file, node);
-        }
-        let is_use = || role.link == Link::Member || role.name.is_some_and(|name| name.binds.is_none());
-        for &(_, kind) in triggers.iter().filter(|&&(text, _)| text == tree.text(node) && is_use()) {
-            if !file.bindings.of(node).is_some_and(|id| file.bindings[id].renamed) {
+    (rules.visit)(file);
+    for node in tree.subtree(Node::ROOT).take_while(|_| !triggers.is_empty()) {
+        for &(_, kind) in triggers.iter().filter(|&&(text, _)| text == tree.text(node)) {
+            let role = tree.role(node);
+            let is_use = role.link == Link::Member || role.name.is_some_and(|name| name.binds.is_none());
+            if is_use && file.bindings.renamed(node).is_none() {
                 file.hint(node, kind, b"");
             }
         }
@@ -144,6 +142,10 @@ pub(super) fn add(dialect: Dialect, file: &mut Extraction, hasher: &mut PartHash
 }
 
 impl Extraction<'_> {
+    fn each_node(&mut self, visit: impl Fn(&mut Extraction, Node)) {
+        self.tree.subtree(Node::ROOT).for_each(|node| visit(self, node));
+    }
+
     fn hint(&mut self, node: Node, kind: HintKind, value: &[u8]) {
         let hint = Hint { symbol: self.owner(node), kind, value: self.word(value) };
         self.links.hints.push(hint);
@@ -241,7 +243,7 @@ fn add_outlines(file: &mut Extraction, rules: &Rules, hasher: &mut PartHasher) {
     let Extraction { tree, outline, bindings, .. } = *file;
     let is_symbol = |node: Node| {
         matches!(tree.role(node).api, Api::Declares(item) if item != Item::Export)
-            && outline.symbol(outline.owner(tree, node)).node == node
+            && outline.symbol(outline.owner(node)).node == node
     };
     // A definition's place counts if it is under a condition, or if an import or code that runs on loading names it.
     let named =

@@ -1,6 +1,6 @@
 //! The second walk: resolves each name, and pins the bindings whose spelling can be seen.
 
-use canontra_ir::{Bind, Class, Flow, Link, Marks, Name, Node, Scope, Space, Text, Tree};
+use canontra_ir::{Api, Bind, Class, Flow, Link, Marks, Name, Node, Role, Scope, Space, Text, Tree};
 
 use super::scopes::{ScopeId, Scopes};
 use super::{Binding, BindingId, Bindings};
@@ -109,7 +109,13 @@ impl Walk<'_> {
         let mut symbols = outline.symbols().map(|id| (outline.symbol(id).node, id));
         let mut next_symbol = symbols.next();
         self.open_scope(Node::ROOT);
-        for node in tree.subtree(Node::ROOT).skip(1) {
+        let matters = |_, role: &Role| {
+            role.scope.is_some()
+                || role.name.is_some()
+                || role.flow == Flow::Function
+                || matches!(role.api, Api::Declares(_))
+        };
+        for node in tree.nodes_marked_or(Marks::OUTER | Marks::EXPOSES, matters).filter(|&node| node != Node::ROOT) {
             while node >= self.place.end {
                 self.restore();
             }

@@ -1,6 +1,6 @@
 //! The first walk: the scopes, and the declarations that are visible in the whole of each.
 
-use canontra_ir::{Bind, Marks, Node, Scope, Tree};
+use canontra_ir::{Bind, Marks, Node, Role, Scope, Tree};
 
 pub(super) type ScopeId = u32;
 
@@ -30,7 +30,8 @@ impl Scopes {
         let mut redirected = Vec::new();
         let mut outer: Vec<(ScopeId, Node)> = Vec::new();
         let (mut scope, mut end) = (0, tree.end(Node::ROOT));
-        for node in tree.subtree(Node::ROOT).skip(1) {
+        let matters = |_, role: &Role| role.scope.is_some() || role.name.is_some_and(|name| name.binds.is_some());
+        for node in tree.nodes_marked_or(Marks::OUTER, matters).filter(|&node| node != Node::ROOT) {
             while node >= end
                 && let Some(saved) = outer.pop()
             {

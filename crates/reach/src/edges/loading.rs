@@ -225,8 +225,8 @@ impl Reader<'_, '_> {
         if tree.family(first) == Some(Family::Go) {
             // A package from outside may not exist, or may register something when it is linked.
             let imports = tree.unit(first).iter().flat_map(|&file| tree.graph.outside_imports(file));
-            let imports: BTreeSet<&str> =
-                imports.filter(|&path| !INERT_GO_PACKAGES.split(' ').any(|it| it == path)).collect();
+            let mut imports: BTreeSet<&str> = imports.collect();
+            INERT_GO_PACKAGES.split(' ').for_each(|path| _ = imports.remove(path));
             imports.into_iter().for_each(|path| self.text(path));
         }
         for target in tree.graph.targets.iter().filter(|target| target.root == first) {

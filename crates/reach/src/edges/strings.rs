@@ -85,33 +85,25 @@ impl Reader<'_, '_> {
         if fixed.trim_matches(['.', '/']).is_empty() || (!is_pattern && extension.is_some() && name == text) {
             if extension.is_some() {
                 let files = tree.projects.get(project).files.iter().copied();
-                for other in files.filter(|&other| has_extension(other)) {
-                    self.listed(other, is_pattern && tree.role(file) == Role::Test);
-                }
+                self.listed(files, is_pattern && tree.role(file) == Role::Test, has_extension);
             }
             return;
         }
         // A single word is a folder's name far less often than it is a logger's or a route's.
         let is_sure = tree.role(file) == Role::Test && (is_pattern || text.contains('/'));
-        for folder in ancestors(sources.folder(file)).filter_map(|outer| self.folder(outer, fixed)).collect::<Vec<_>>()
-        {
-            for other in folder.filter(|&other| !is_pattern || has_extension(other)) {
-                self.listed(other, is_sure);
+        // Most strings name nothing, and this test is much cheaper than a search.
+        let first = fixed.split(['/']).find(|part| !matches!(*part, "." | ".." | ""));
+        if first.is_some_and(|first| tree.found.folder_names.contains(first)) {
+            for folder in ancestors(sources.folder(file)).filter_map(|outer| join(outer, fixed)) {
+                self.listed(sources.under(&folder), is_sure, |other| !is_pattern || has_extension(other));
             }
         }
     }
 
-    fn folder(&self, from: &str, relative: &str) -> Option<std::ops::Range<FileId>> {
-        let first = relative.split('/').find(|part| !matches!(*part, "." | ".." | ""))?;
-        // Most strings name nothing, and this test is much cheaper than a search.
-        self.tree.found.folder_names.contains(first).then_some(())?;
-        Some(self.tree.sources.under(&join(from, relative)?))
-    }
-
-    /// A file that code may come upon in a folder. Source code counts only if the code is sure to list that.
-    fn listed(&mut self, file: FileId, is_sure: bool) {
-        if is_sure || !matches!(self.tree.role(file), Role::Code | Role::Test) {
-            self.to(Vertex::Bytes(file));
-        }
+    /// The files that code may come upon in a folder. Source code counts only if the code is sure to list that.
+    fn listed(&mut self, files: impl Iterator<Item = FileId>, is_sure: bool, matches: impl Fn(FileId) -> bool) {
+        let tree = self.tree;
+        let counts = |file| is_sure || !matches!(tree.role(file), Role::Code | Role::Test);
+        self.all(files.filter(|&file| counts(file) && matches(file)).map(Vertex::Bytes));
     }
 }

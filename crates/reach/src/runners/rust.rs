@@ -129,7 +129,8 @@ fn generators(tree: &Tree, file: FileId) -> Vec<Node> {
         links.symbol(node.symbol).item == Item::Macro
             && links.hints_of(node.symbol).iter().any(|hint| hint.kind == HintKind::Test)
     };
-    let calls = links.mentions.iter().filter(|mention| links.symbol(mention.symbol).item == Item::Macro);
+    let macros = (0..).zip(&links.symbols).filter(|(_, symbol)| symbol.item == Item::Macro);
+    let calls = macros.flat_map(|(symbol, _)| links.mentions_of(symbol));
     let calls =
         calls.filter(|mention| tree.graph.meaning(file, mention.path).iter().any(|used| defines_tests(used.node)));
     calls.map(|mention| Node { file, symbol: mention.symbol }).collect()

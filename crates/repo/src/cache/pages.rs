@@ -117,22 +117,23 @@ fn state(seal: &Seal, header: &[u8], index: usize, page: &[u8]) -> State {
 }
 
 /// Reads a whole file. A bad page costs the records that have a byte in it.
-pub(super) fn decode(file: &[u8], seal: &Seal) -> Contents {
+pub(super) fn decode(file: Vec<u8>, seal: &Seal) -> Contents {
     let (head, pages) = file.split_at(file.len().min(FIRST_PAGE));
+    let (size, head) = (file.len(), head.to_vec());
     let header = &head[..head.len().min(HEADER)];
     let states: Vec<State> =
         pages.par_chunks(PAGE).enumerate().map(|(index, page)| state(seal, header, index, page)).collect();
-    let mut contents = gather(pages, &states);
+    let started: usize = pages.chunks_exact(PAGE).map(|page| counts(page).0).sum();
+    let mut contents = gather(file, FIRST_PAGE, &states);
     let count = |wanted: State| states.iter().filter(|&&state| state == wanted).count();
     let (mut damaged, foreign) = (count(State::Damaged), count(State::Foreign));
-    if damaged + foreign == 0 && !file.is_empty() {
+    if damaged + foreign == 0 && size > 0 {
         let starts = contents.records.iter().map(|record| (record.key, record.value.start - RECORD_HEAD));
-        let started: usize = pages.chunks(PAGE).map(|page| counts(page).0).sum();
-        let is_whole = started == contents.records.len() && head.get(HEADER..) == Some(&directory(starts, file.len()));
+        let is_whole = started == contents.records.len() && head.get(HEADER..) == Some(&directory(starts, size));
         damaged += usize::from(!head.starts_with(MAGIC) || !is_whole);
     }
     contents.health =
-        Health { bytes: file.len() as u64, records: contents.records.len(), pages: states.len(), damaged, foreign };
+        Health { bytes: size as u64, records: contents.records.len(), pages: states.len(), damaged, foreign };
     contents
 }
 
@@ -149,7 +150,7 @@ pub(super) fn find(file: &mut (impl Read + Seek), seal: &Seal, key: Key) -> Opti
     file.take(next.checked_sub(start)? as u64 + PAGE as u64).read_to_end(&mut pages).ok()?;
     let states: Vec<State> =
         pages.chunks(PAGE).zip(first..).map(|(page, index)| state(seal, &head[..HEADER], index, page)).collect();
-    let contents = gather(&pages, &states);
+    let contents = gather(pages, 0, &states);
     contents.records.iter().find(|record| record.key == key).map(|record| contents.value(record).to_vec())
 }
 
@@ -159,29 +160,30 @@ fn counts(page: &[u8]) -> (usize, usize) {
     (number(COUNTS_AT), number(COUNTS_AT + 2))
 }
 
-/// The records that lie wholly in runs of good pages.
-fn gather(pages: &[u8], states: &[State]) -> Contents {
-    let mut contents = Contents { stream: Vec::with_capacity(pages.len()), ..Contents::default() };
-    let pages: Vec<(&[u8], State)> = pages.chunks(PAGE).zip(states.iter().copied()).collect();
+/// The records that lie wholly in runs of good pages, which start at `first_page`. Their shares are joined in place.
+fn gather(mut stream: Vec<u8>, first_page: usize, states: &[State]) -> Contents {
+    let (mut records, mut end) = (Vec::new(), 0);
+    let pages: Vec<(usize, State)> = (first_page..).step_by(PAGE).zip(states.iter().copied()).collect();
     for run in pages.split(|&(_, state)| state != State::Good) {
-        let (mut at, mut count) = (contents.stream.len(), 0);
+        let (mut at, mut count) = (end, 0);
         for &(page, _) in run {
-            let (started, continued) = counts(page);
+            let (started, continued) = counts(&stream[page..]);
             at += if count == 0 { continued } else { 0 };
             count += started;
-            contents.stream.extend_from_slice(&page[SHARE_AT..]);
+            stream.copy_within(page + SHARE_AT..page + PAGE, end);
+            end += SHARE;
         }
-        let records = std::iter::from_fn(|| {
-            let (key, rest) = contents.stream.get(at..)?.split_first_chunk()?;
+        let in_run = std::iter::from_fn(|| {
+            let (key, rest) = stream.get(at..end)?.split_first_chunk()?;
             let (&[age], rest) = rest.split_first_chunk()?;
             let (length, rest) = rest.split_first_chunk()?;
             let start = at + RECORD_HEAD;
             at = start + rest.get(..u32::from_be_bytes(*length) as usize)?.len();
             Some(Record { key: Key(*key), age, value: start..at })
         });
-        contents.records.extend(records.take(count));
+        records.extend(in_run.take(count));
     }
-    contents
+    Contents { stream, records, health: Health::default() }
 }
 
 #[cfg(test)]
@@ -204,7 +206,7 @@ mod tests {
     }
 
     fn read(file: &[u8], seal: &Seal) -> Records {
-        let contents = decode(file, seal);
+        let contents = decode(file.to_vec(), seal);
         contents.records.iter().map(|record| (record.key, contents.value(record).to_vec())).collect()
     }
 
@@ -212,7 +214,7 @@ mod tests {
     fn every_record_is_read_back_either_way() {
         let (records, file, seal) = sample();
         assert_eq!(read(&file, &seal), records);
-        assert_eq!(decode(&file, &seal).health.damaged, 0);
+        assert_eq!(decode(file.clone(), &seal).health.damaged, 0);
         for (key, value) in &records {
             assert_eq!(find(&mut Cursor::new(&file), &seal, *key).as_ref(), Some(value));
         }
@@ -249,7 +251,7 @@ mod tests {
         let cut =
             [3, 500, FIRST_PAGE, FIRST_PAGE + PAGE, file.len() / 2, file.len() - PAGE].map(|end| file[..end].to_vec());
         for damaged in flipped.chain(cut) {
-            let Health { damaged: bad, foreign, .. } = decode(&damaged, &seal).health;
+            let Health { damaged: bad, foreign, .. } = decode(damaged.clone(), &seal).health;
             assert!(bad + foreign > 0);
             assert!(read(&damaged, &seal).iter().all(|record| records.binary_search(record).is_ok()));
             for (key, value) in records.iter().step_by(40) {
@@ -266,6 +268,6 @@ mod tests {
         let mut spliced = file.clone();
         spliced[FIRST_PAGE..][..PAGE].copy_from_slice(&sample().1[FIRST_PAGE..][..PAGE]);
         spliced.copy_within(FIRST_PAGE + PAGE..FIRST_PAGE + 2 * PAGE, FIRST_PAGE + 2 * PAGE);
-        assert_eq!(decode(&spliced, &seal).health.foreign, 2);
+        assert_eq!(decode(spliced, &seal).health.foreign, 2);
     }
 }

@@ -24,6 +24,13 @@ impl Objects {
         Objects { git, process: Mutex::new(None), present: OnceLock::new() }
     }
 
+    /// Starts git ahead of the first read, which reports a failure to do so.
+    pub fn get_ready(&self) {
+        if let Ok(idle @ None) = self.process.lock().as_deref_mut() {
+            *idle = self.start().ok();
+        }
+    }
+
     /// Gives a blob's size and bytes to `take`. `None` if the repository lacks it, as a partial clone may.
     pub fn blob<T>(&self, id: &str, take: impl FnOnce(u64, &mut dyn Read) -> io::Result<T>) -> Result<Option<T>> {
         let mut process = self.process.lock().unwrap_or_else(|poisoned| poisoned.into_inner());

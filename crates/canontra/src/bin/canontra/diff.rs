@@ -92,7 +92,9 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<Outcome, Failu
 
 fn folders(old: &Path, new: &Path, progress: Progress) -> Result<Report, Failure> {
     let mut pair = Pair::of_folders(&tree::open(old, false)?, &tree::open(new, false)?, progress)?;
-    Ok(diff(&mut pair, Scope::Trees(None), progress)?)
+    let report = diff(&mut pair, Scope::Trees(None), progress)?;
+    tree::discard(pair);
+    Ok(report)
 }
 
 fn files(old: &Path, new: &Path) -> Result<Report, Failure> {
@@ -129,6 +131,7 @@ fn revisions(mut arguments: Arguments, progress: Progress) -> Result<Report, Fai
     }?;
     let mut report = diff(&mut pair, Scope::Trees(Some(&repo)), progress)?;
     repo.save();
+    tree::discard(pair);
     keep_within(&arguments.paths, &repo, &mut report)?;
     Ok(report)
 }

@@ -5,6 +5,7 @@ mod replay;
 use std::io::Write;
 
 use canontra_reach::{Baseline, Command, Impact, Selected};
+use canontra_repo::cache::Cache;
 use canontra_repo::{Error, Pair, Repo, Version};
 use serde::Serialize;
 
@@ -92,23 +93,24 @@ pub fn since(repo: &mut Repo, base: &str) -> Result<(Impact, Option<String>), Fa
         Err(error) => return Err(error.into()),
     };
     warn(format_args!("every test is selected: {missing}"));
-    let mut impact = canontra_reach::impact(Baseline::default, &tree::read(repo, &Version::WorkTree, None)?);
+    let mut impact = canontra_reach::everything(&tree::read(repo, &Version::WorkTree, None)?);
     impact.tests.iter_mut().for_each(|Selected { test, via }| *via = vec![test.path.clone()]);
     Ok((impact, Some(missing)))
 }
 
 fn between(repo: &mut Repo, old: &Version, new: &Version, reports_problems: bool) -> Result<Impact, Error> {
     let pair = tree::with_progress(|progress| {
-        let mut pair = Pair::of_versions(repo, old, new, progress)?;
+        // The cache is checked while git lists the files.
+        let (pair, _) = rayon::join(|| Pair::of_versions(repo, old, new, progress), || repo.cache().map(Cache::load));
+        let mut pair = pair?;
         if reports_problems {
             tree::report(&pair.new.problems());
         }
         pair.complete(Some(repo), progress).map(|()| pair)
     })?;
-    let impact = canontra_reach::impact(|| repo.remembered("baseline", &pair.old, Baseline::of), &pair.new);
+    let impact = canontra_reach::impact(&pair.old, repo.remembered("baseline", &pair.old, Baseline::of), &pair.new);
     repo.save();
-    // The answer need not wait for every file's links to be freed.
-    rayon::spawn(move || drop(pair));
+    tree::discard(pair);
     Ok(impact)
 }
 

@@ -28,11 +28,15 @@ pub fn open_enclosing(use_cache: bool) -> Result<Repo, Failure> {
     open(here.work_tree().unwrap_or(here.root()), use_cache)
 }
 
-/// Starts a thread for each core, or as many as `RAYON_NUM_THREADS` says, if they fit.
+/// Makes a pool with a thread for each core, or as many as `RAYON_NUM_THREADS` says, if they fit. The calling
+/// thread is one of them.
 pub fn start_threads() -> Result<(), Failure> {
     static STARTED: OnceLock<Result<(), String>> = OnceLock::new();
-    let pool = || rayon::ThreadPoolBuilder::new().stack_size(canontra::STACK_BYTES);
-    let start = || pool().num_threads(memory::threads_that_fit().unwrap_or(0)).build_global();
+    let start = || {
+        memory::grow_heap();
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(canontra::STACK_BYTES).use_current_thread();
+        pool.num_threads(memory::threads_that_fit().unwrap_or(0)).start_handler(|_| memory::grow_heap()).build_global()
+    };
     let started = STARTED.get_or_init(|| start().map_err(|error| format!("cannot start threads: {error}")));
     started.clone().map_err(Failure::Limit)
 }
@@ -87,6 +91,11 @@ pub fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
     });
     bar.get().inspect(|bar| bar.finish_and_clear());
     result
+}
+
+/// Frees something large on another thread, so that the answer need not wait for that.
+pub fn discard(value: impl Send + 'static) {
+    rayon::spawn(move || drop(value));
 }
 
 /// Names the first few files that could not be parsed. A parser's own fixtures may be hundreds.

@@ -11,6 +11,7 @@ pub(super) struct GoModules<'a> {
     /// By the folder of a `go.mod`: each module path that its code finds in the tree, longest first, with
     /// that module's folder.
     visible: HashMap<&'a str, Vec<(String, String)>>,
+    has_vendor: bool,
 }
 
 /// What a `go.mod` or a `go.work` says, with its folders made relative to the root.
@@ -43,7 +44,8 @@ impl<'a> GoModules<'a> {
             visible.sort_by_key(|(path, _)| Reverse(path.len()));
             (folder, visible)
         });
-        GoModules { visible: visible.collect() }
+        let has_vendor = sources.ids().any(|file| sources.path(file).contains("vendor/"));
+        GoModules { visible: visible.collect(), has_vendor }
     }
 
     /// The folders that an import path may mean for code in a folder, best first.
@@ -57,7 +59,9 @@ impl<'a> GoModules<'a> {
             join(folder, rest)
                 .filter(|found| self.module_of(found).is_none_or(|(owner, _)| owner.len() <= folder.len()))
         });
-        let vendored = ancestors(root).filter_map(move |outer| join(outer, &format!("vendor/{path}")));
+        let vendored = ancestors(root)
+            .take_while(|_| self.has_vendor)
+            .filter_map(move |outer| join(outer, &format!("vendor/{path}")));
         relative.into_iter().chain(in_modules).chain(vendored)
     }
 

@@ -31,6 +31,7 @@ const NOT_INSTALLED: [&str; 12] = [
 /// Notes the file's public names: those that it means to offer, and those that it merely imports.
 pub(super) fn describe(file: &mut Extraction) {
     let tree = file.tree;
+    let has_list = file.outline.find(b"__all__").is_some();
     let mut listed: Option<HashSet<Text>> = None;
     let mut node = Node::ROOT.next();
     while node < tree.end(Node::ROOT) {
@@ -42,7 +43,7 @@ pub(super) fn describe(file: &mut Extraction) {
             // `__all__` names it in a string, or it is imported as `name as name`.
             let mut is_listed = || {
                 let is_listing = |&node: &Node| match tree.kind(node) {
-                    kinds::STRING => file.outline.find(b"__all__").is_some(),
+                    kinds::STRING => has_list,
                     kind => {
                         kind == kinds::IMPORTED && tree.bits(node) != 0 && tree.text(node) == tree.text(node.next())
                     }

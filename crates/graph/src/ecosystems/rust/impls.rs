@@ -7,7 +7,7 @@ use super::modules::ModuleIndex;
 use super::names::{TRAITS, segments};
 use super::{Ecosystem, Rust, View, as_node, facts};
 use crate::links::Scope;
-use crate::resolve::{Resolver, Target, Targets};
+use crate::resolve::{Resolver, Target, Targets, append};
 use crate::{FileId, Node};
 
 const HEADER: [u8; 3] = [facts::IMPL_TYPE, facts::IMPL_TRAIT, facts::IMPL_ARGUMENT];
@@ -87,7 +87,9 @@ impl<'a> Rust<'a> {
         let mut methods = Targets::new();
         for target in resolver.member(View::Inside.of(module), TRAITS) {
             match target {
-                Target::Symbol(node) => methods.extend(resolver.defined(node.file, Scope::Symbol(node.symbol), name)),
+                Target::Symbol(node) => {
+                    append(&mut methods, resolver.defined(node.file, Scope::Symbol(node.symbol), name))
+                }
                 _ => methods.push(target),
             }
         }

@@ -48,7 +48,8 @@ pub struct Place {
 pub struct Modules<'a> {
     sources: &'a Sources<'a>,
     all: Vec<Module>,
-    by_scope: HashMap<Node, ModuleIndex>,
+    /// By node: the module that it is, or else stands in.
+    by_node: Vec<ModuleIndex>,
     by_name: HashMap<(ModuleIndex, &'a str), SmallVec<[ModuleIndex; 2]>>,
     places: HashMap<FileId, Place>,
 }
@@ -64,8 +65,8 @@ impl Index<ModuleIndex> for Modules<'_> {
 impl<'a> Modules<'a> {
     /// Follows every target's `mod` lines, then finds a place or a loose crate for each file that is left.
     pub fn new(sources: &'a Sources<'a>, files: &[FileId], cargo: &mut Cargo<'a>) -> Modules<'a> {
-        let (all, by_scope, by_name, places) = Default::default();
-        let mut modules = Modules { sources, all, by_scope, by_name, places };
+        let (all, by_name, places) = Default::default();
+        let mut modules = Modules { sources, all, by_node: vec![0; sources.node_count()], by_name, places };
         files.iter().for_each(|&file| modules.add_file(file));
         for root in cargo.crates.iter().map(|target| target.root) {
             modules.read_from(cargo, root, true);
@@ -96,8 +97,9 @@ impl<'a> Modules<'a> {
     }
 
     /// The module that a symbol is, or else stands in.
-    pub fn round(&self, Node { file, symbol }: Node) -> ModuleIndex {
-        self.by_scope[&Node { file, symbol: self.sources.links(file).module_of(symbol) }]
+    #[inline]
+    pub fn round(&self, node: Node) -> ModuleIndex {
+        self.by_node[self.sources.number(node)]
     }
 
     /// A module's children of one name, of which each configuration has one.
@@ -143,18 +145,18 @@ impl<'a> Modules<'a> {
     fn add_file(&mut self, file: FileId) {
         let links = self.sources.links(file);
         self.place(file);
-        for (symbol, _) in (0..).zip(&links.symbols).filter(|(_, entry)| entry.item == Item::Module) {
-            let module = self.add(Node { file, symbol });
-            self.by_scope.insert(Node { file, symbol }, module);
+        for (symbol, entry) in (0..).zip(&links.symbols) {
+            let (node, parent) = (Node { file, symbol }, Node { file, symbol: entry.parent });
+            let module = if entry.item == Item::Module { self.add(node) } else { self.round(parent) };
+            self.by_node[self.sources.number(node)] = module;
         }
         // A `mod name;` is a symbol too, but its file stands for it.
         let outlined: HashSet<_> =
             links.imports.iter().filter(|import| import.name.is_none()).map(|i| i.symbol).collect();
         for (symbol, entry) in (0..).zip(&links.symbols).skip(1) {
             if entry.item == Item::Module && !outlined.contains(&symbol) {
-                let name = links.name(symbol).rsplit('.').next().unwrap_or_default();
                 let parent = self.round(Node { file, symbol: entry.parent });
-                self.link(parent, name, self.round(Node { file, symbol }), 0);
+                self.link(parent, links.own_name(symbol), self.round(Node { file, symbol }), 0);
             }
         }
     }

@@ -8,7 +8,7 @@ use super::cargo::{CrateIndex, Kind};
 use super::modules::ModuleIndex;
 use super::{Rust, View, as_module, as_node, as_target, facts};
 use crate::links::{Import, Meaning, Path, Scope, SymbolIndex};
-use crate::resolve::{Resolver, Target, Targets};
+use crate::resolve::{Resolver, Target, Targets, append};
 use crate::{FileId, Links, Node};
 
 /// Looked up as a name, so that it follows globs: the traits in scope.
@@ -19,8 +19,8 @@ pub const GENERATORS: &str = " generators";
 /// One file's facts and imports, indexed.
 #[derive(Default)]
 pub struct FileNames<'a> {
-    /// The facts about names, by module, key and name.
-    marks: HashSet<(SymbolIndex, u8, &'a str)>,
+    /// The facts about names, by module and name, as a bit for each key.
+    marks: HashMap<(SymbolIndex, &'a str), u32>,
     /// By module: its globs, those in its functions too, and whether each is private.
     pub globs: HashMap<SymbolIndex, Vec<(u32, bool)>>,
     /// By module: its other imports.
@@ -41,7 +41,7 @@ impl<'a> FileNames<'a> {
             let (symbol, value) = (fact.symbol, links.word(fact.value));
             match fact.key {
                 facts::PUBLIC | facts::HIDDEN | facts::RESTRICTED | facts::CONDITIONAL => {
-                    _ = names.marks.insert((symbol, fact.key, value))
+                    *names.marks.entry((symbol, value)).or_default() |= 1 << fact.key
                 }
                 facts::EXTERN_CRATE => names.extern_crates.push(value),
                 _ => names.by_symbol.entry(symbol).or_default().push((fact.key, value)),
@@ -75,7 +75,11 @@ impl<'a> FileNames<'a> {
 
     /// Whether a module binds a name for others than itself and the modules in it.
     pub fn is_shared(&self, module: SymbolIndex, name: &str) -> bool {
-        [facts::PUBLIC, facts::HIDDEN, facts::RESTRICTED].iter().any(|&key| self.marks.contains(&(module, key, name)))
+        self.is_marked(module, name, &[facts::PUBLIC, facts::HIDDEN, facts::RESTRICTED])
+    }
+
+    fn is_marked(&self, module: SymbolIndex, name: &str, keys: &[u8]) -> bool {
+        self.marks.get(&(module, name)).is_some_and(|marks| keys.iter().any(|key| marks & 1 << key != 0))
     }
 }
 
@@ -185,7 +189,7 @@ impl<'a> Rust<'a> {
         self.keyword(module, name).unwrap_or_else(|| {
             let mut targets = resolver.member(View::Inside.of(module), name);
             if !self.has_type(&targets) {
-                targets.extend(self.extern_crates(resolver, file, name, None));
+                append(&mut targets, self.extern_crates(resolver, file, name, None));
             }
             targets
         })
@@ -280,7 +284,7 @@ impl<'a> Rust<'a> {
             globbed
                 .retain(|&mut other| space(other).is_none() || targets.iter().all(|&own| space(own) != space(other)));
         }
-        targets.extend(globbed);
+        append(&mut targets, globbed);
         targets
     }
 
@@ -314,7 +318,7 @@ impl<'a> Rust<'a> {
     fn hides_globs(&self, Node { file, symbol }: Node, name: &str) -> bool {
         let (names, imports) = (&self.names[&file], &self.sources.links(file).imports);
         let mut globs = names.globs.get(&symbol).into_iter().flatten();
-        !names.marks.contains(&(symbol, facts::CONDITIONAL, name))
+        !names.is_marked(symbol, name, &[facts::CONDITIONAL])
             && globs.all(|&(glob, _)| imports[glob as usize].symbol == symbol)
     }
 
@@ -328,7 +332,8 @@ impl<'a> Rust<'a> {
     ) -> Targets {
         let Node { file, symbol } = self.modules[module].scope;
         let (links, children) = (self.sources.links(file), self.modules.children(module, name));
-        let mut targets: Targets = children.iter().copied().map(as_target).collect();
+        let mut targets = Targets::new();
+        children.iter().for_each(|&child| targets.push(as_target(child)));
         for meaning in links.meanings(Scope::Symbol(symbol), name) {
             match meaning {
                 // With its file missing, a `mod` line stands for all that would be in it.
@@ -337,13 +342,13 @@ impl<'a> Rust<'a> {
                 }
                 Meaning::Symbol(symbol) => targets.push(Target::Symbol(Node { file, symbol })),
                 Meaning::Within(symbol) => targets.push(Target::Within(Node { file, symbol })),
-                Meaning::Path(path) => targets.extend(match links.paths[path as usize] {
-                    Path::Import(import) => self.other_import(resolver, file, import, except),
-                    _ => resolver.path(file, path),
-                }),
+                Meaning::Path(path) => match links.paths[path as usize] {
+                    Path::Import(import) => append(&mut targets, self.other_import(resolver, file, import, except)),
+                    _ => append(&mut targets, resolver.path(file, path)),
+                },
             }
         }
-        targets.extend(self.exported_macros(module, name).map(Target::Symbol));
+        self.exported_macros(module, name).for_each(|node| targets.push(Target::Symbol(node)));
         targets
     }
 

@@ -18,11 +18,12 @@ pub(super) static RULES: Rules = Rules {
         ("github.com/rogpeppe/go-internal/testscript", "", Anything),
         ("os", "StartProcess", Anything),
     ],
-    visit,
+    visit: |file| file.each_node(visit),
     loading,
     plain_imports: |_| Vec::new(),
 };
 
+#[inline]
 fn visit(file: &mut Extraction, node: Node) {
     match file.tree.kind(node) {
         STRING => file.string(node, file.tree.bytes(node)),

@@ -32,7 +32,7 @@ pub(super) static RULES: Rules = Rules {
         ("", "createRequire", Anything),
         ("", "eval", OwnModule),
     ],
-    visit,
+    visit: |file| file.each_node(visit),
     loading,
     plain_imports: |_| Vec::new(),
 };
@@ -55,6 +55,7 @@ const TAKE_A_MODULE: [&[u8]; 11] = [
     b"resolve",
 ];
 
+#[inline]
 fn visit(file: &mut Extraction, node: Node) {
     let tree = file.tree;
     if matches!(tree.kind(node), CLASS | CLASS_EXPRESSION) && classes_round(tree, node).nth(1).is_none() {

@@ -50,7 +50,7 @@ pub(super) static RULES: Rules = Rules {
         ("", "exec", OwnModule),
         ("sys", "modules", OwnModule),
     ],
-    visit,
+    visit: |file| file.each_node(visit),
     loading,
     plain_imports: imports::plain,
 };
@@ -70,6 +70,7 @@ const IMPORTERS: [&[u8]; 7] = [
     b"load_object",
 ];
 
+#[inline]
 fn visit(file: &mut Extraction, node: Node) {
     let tree = file.tree;
     match tree.kind(node) {

@@ -23,7 +23,7 @@ pub(super) static RULES: Rules = Rules {
         ("", "duct", Anything),
         ("", "xshell", Anything),
     ],
-    visit,
+    visit: |file| file.each_node(visit),
     loading,
     plain_imports: |_| Vec::new(),
 };
@@ -44,6 +44,7 @@ const REGISTER: [&[u8]; 12] = [
     b"submit",
 ];
 
+#[inline]
 fn visit(file: &mut Extraction, node: Node) {
     let tree = file.tree;
     match tree.kind(node) {

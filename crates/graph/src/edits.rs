@@ -1,0 +1,81 @@
+//! Resolves a tree from an earlier version's resolution, when no other file can see its edits.
+//!
+//! That is so if each edited file keeps its [`Face`], and resolution reads none of them as a manifest. Bodies may
+//! then change freely. A function may also be added, if nothing in the earlier tree spells its name: a function is
+//! found only by its name, so no look-up of another file's can meet it. Any other change resolves the tree afresh.
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use crate::links::{Face, SymbolIndex};
+use crate::{FileId, Graph, Links, Node, Resolution, Sources, ecosystems};
+
+/// With more edited files or new names than this, resolving afresh is as quick as showing that it is not needed.
+const MOST_CHECKED: usize = 64;
+
+impl<'a> Graph<'a> {
+    /// The graph that [`Graph::resolve`] would give, or `None` if only that can tell. The tree of `earlier` must have
+    /// had the same paths and dialects, and have differed only in the bytes of the `edited` files, which are sorted.
+    pub fn after_edits(
+        sources: &'a Sources<'a>,
+        earlier: &Sources,
+        mut resolution: Resolution,
+        edited: &[FileId],
+    ) -> Option<Graph<'a>> {
+        let is_unseen = |file: &FileId| {
+            resolution.manifests.binary_search(file).is_err() && sources.is_parsed(*file) == earlier.is_parsed(*file)
+        };
+        if edited.len() > MOST_CHECKED || !edited.iter().all(is_unseen) {
+            return None;
+        }
+        let edit = |&file: &FileId| Some((file, Edit::between(earlier.links(file), sources.links(file))?));
+        let edits: HashMap<FileId, Edit> = edited.par_iter().map(edit).collect::<Option<_>>()?;
+        let names: Vec<&str> = edits.values().flat_map(|edit| &edit.new_names).copied().collect();
+        if names.len() > MOST_CHECKED {
+            return None;
+        }
+        let renumber = || {
+            let moved: Vec<Option<&Edit>> = sources.ids().map(|file| edits.get(&file)).collect();
+            let uses = resolution.files.iter_mut().flat_map(|file| &mut file.uses).map(|used| &mut used.node);
+            let attached = resolution.attached.iter_mut().flat_map(|(member, owner)| [member, owner]);
+            uses.chain(attached).for_each(|Node { file, symbol }| {
+                *symbol = moved[*file as usize].map_or(*symbol, |edit| edit.kept[*symbol as usize]);
+            });
+            (!spells_any(earlier, &resolution.manifests, &names)).then(|| Graph::starting_from(sources, resolution))
+        };
+        let (parts, graph) = rayon::join(|| ecosystems::of(sources, None), renumber);
+        let mut graph = graph?;
+        for (ecosystem, files) in parts {
+            let due: Vec<FileId> = edited.iter().copied().filter(|file| files.binary_search(file).is_ok()).collect();
+            graph.add(&*ecosystem, &files, &due);
+        }
+        Some(graph)
+    }
+}
+
+/// An edit that keeps a file's face.
+struct Edit<'a> {
+    /// By symbol of the old version: its position in the new one.
+    kept: Vec<SymbolIndex>,
+    /// The names of the functions that it adds.
+    new_names: Vec<&'a str>,
+}
+
+impl<'a> Edit<'a> {
+    fn between(old: &Links, new: &'a Links) -> Option<Edit<'a>> {
+        let all = |links: &Links| 0..links.symbols.len() as SymbolIndex;
+        let old_names: HashSet<&str> = all(old).map(|symbol| old.name(symbol)).collect();
+        let (kept, added): (Vec<_>, Vec<_>) = all(new).partition(|&symbol| old_names.contains(new.name(symbol)));
+        (added.len() <= MOST_CHECKED).then_some(())?;
+        let new_names = added.iter().map(|&symbol| new.own_name(symbol)).collect();
+        (Face::of(old, &[])? == Face::of(new, &added)?).then_some(Edit { kept, new_names })
+    }
+}
+
+/// Whether resolving a tree may have looked up one of some names. A language looks up some, such as `__getattr__`.
+fn spells_any(sources: &Sources, manifests: &[FileId], names: &[&str]) -> bool {
+    let in_manifest =
+        |&file: &FileId| sources.text(file).is_none_or(|text| names.iter().any(|name| text.contains(name)));
+    let in_code = |name: &&str| name.starts_with("__") || sources.ids().any(|file| sources.links(file).spells(name));
+    !names.is_empty() && (names.iter().any(in_code) || manifests.iter().any(in_manifest))
+}
