@@ -1,7 +1,7 @@
 //! `canontra slice`: what a symbol uses, and what uses it.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::Path;
 
 use canontra_graph::links::FILE;
@@ -108,6 +108,8 @@ impl<'a> Place<'a> {
 }
 
 fn print(Report { symbol, uses, used_by }: &Report, out: &mut impl Write) -> std::io::Result<()> {
+    // In a large tree, a symbol may lead to tens of thousands.
+    let most_rows = if std::io::stdout().is_terminal() { 100 } else { usize::MAX };
     writeln!(out, "{HEADING}{}{HEADING:#}  {}, {}", symbol.title(), symbol.kind, symbol.location())?;
     for (verb, reached) in [("uses", uses), ("used by", used_by)] {
         let (direct, further) = reached.split_at(reached.partition_point(|reached| reached.depth == 1));
@@ -117,12 +119,15 @@ fn print(Report { symbol, uses, used_by }: &Report, out: &mut impl Write) -> std
         for (how, rows) in [("directly", direct), ("through those", further)] {
             let Some(width) = rows.iter().map(|row| row.place.location().chars().count()).max() else { continue };
             writeln!(out, "\n{HEADING}{verb}{HEADING:#}, {how} ({})", rows.len())?;
-            for Reached { place, depth, via } in rows {
+            for Reached { place, depth, via } in rows.iter().take(most_rows) {
                 write!(out, "  {:width$}  {}", place.location(), place.title(), width = width.min(56))?;
                 if *depth > 1 {
                     write!(out, "  {QUIET}via {}{QUIET:#}", printable(via))?;
                 }
                 writeln!(out)?;
+            }
+            if rows.len() > most_rows {
+                writeln!(out, "  {QUIET}and {} more; a pipe or --json gets them all{QUIET:#}", rows.len() - most_rows)?;
             }
         }
     }

@@ -25,10 +25,11 @@ pub(super) fn describe(file: &mut Extraction) {
         match tree.kind(node) {
             FUNCTION | METHOD | GENERIC_FUNCTION | GENERIC_METHOD => function(file, node),
             // A test that is assigned has parameters that are written elsewhere.
-            VARIABLE | FIELD if tree.bytes(node).starts_with(b"test") => {
-                if tree.subtree(node).any(|part| matches!(tree.kind(part), CALL | LAMBDA | NAME)) {
-                    file.hint(node, Requests, b"");
-                }
+            VARIABLE | FIELD
+                if tree.bytes(node).starts_with(b"test")
+                    && tree.subtree(node).any(|part| matches!(tree.kind(part), CALL | LAMBDA | NAME)) =>
+            {
+                file.hint(node, Requests, b"");
             }
             CALL if REQUESTERS.contains(&tree.bytes(node.next())) => {
                 for argument in tree.children(node).skip(1) {
