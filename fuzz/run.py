@@ -41,7 +41,7 @@ def main(target: str, limit: str = "600") -> int:
     resource.setrlimit(resource.RLIMIT_STACK, (resource.getrlimit(resource.RLIMIT_STACK)[1],) * 2)
     with tempfile.TemporaryDirectory() as scratch:
         environment = os.environ | {"CANONTRA_HOME": scratch, "TMPDIR": scratch}
-        options = ["-max_len=4096", "-timeout=120", "-print_final_stats=1"]
+        options = ["-max_len=4096", "-timeout=300", "-print_final_stats=1"]
         return subprocess.call([program, *options, *arguments], env=environment)
 
 

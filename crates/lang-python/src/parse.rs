@@ -79,7 +79,7 @@ fn python_2_syntax(text: &str, tokens: &[Token], error: &ParseError) -> Option<&
 fn is_in_parameters(before: &[Token]) -> bool {
     let mut kinds = before.iter().rev().map(Token::kind);
     let is_plain = |kind: &TokenKind| matches!(kind, TokenKind::Name | TokenKind::Comma | TokenKind::Lpar);
-    before.last().is_some_and(|last| last.kind() != TokenKind::Name)
+    before.last().is_some_and(|last| matches!(last.kind(), TokenKind::Lpar | TokenKind::Comma))
         && kinds.find(|kind| !is_plain(kind)) == Some(TokenKind::Def)
 }
 

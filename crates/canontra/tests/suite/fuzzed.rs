@@ -5,6 +5,11 @@ use crate::support::Folder;
 const FINDINGS: &[(&str, &str, &str)] = &[
     ("m.py", "x = 1\n", "def make():\n    def first(): pass\n    return\n"),
     ("m.d.ts", "type E = F & (E & H);\n", "type E = F & G & H;\n"),
+    (
+        "m.ts",
+        "type A = A | B; type B = Other<B>; export function f(a: A): void {}",
+        "type A = A | B; type B = Partial<B>; export function f(a: A): void {}",
+    ),
 ];
 
 #[test]

@@ -68,7 +68,7 @@ fn the_most_that_a_parser_is_given_fits_the_stack() {
 #[test]
 fn a_tree_goes_on_past_deep_files() {
     let folder = Folder::with([("plain.py", "x = 1\n")]);
-    for case in cases::<Case>("limits", "") {
+    for case in cases::<Case>("limits", "").into_iter().filter(|case| !case.deep.is_empty()) {
         folder.write(&case.file, expand(&case.deep[0], 2_000_000, "a"));
         run_capped(&folder, &["fp", &case.file]).assert_fails(3, "nested more than 1,000 deep");
     }

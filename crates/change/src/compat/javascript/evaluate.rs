@@ -25,6 +25,11 @@ impl Evaluator {
         Evaluator { steps: MOST_STEPS }
     }
 
+    /// What a cycle has cost: all the steps if they ran out, and else none.
+    pub fn waste(&self) -> u32 {
+        if self.steps == 0 { MOST_STEPS } else { 0 }
+    }
+
     pub fn give_up(&mut self) {
         self.steps = 0;
     }

@@ -77,8 +77,10 @@ impl<'s> Comparer<'s> {
     }
 
     pub fn fits(&mut self, source: &Type<'s>, target: &Type<'s>, by: Supplier) -> Fit {
-        self.steps = if self.depth == 0 { 0 } else { self.steps + 1 };
+        self.steps = if self.depth == 0 { 0 } else { self.steps.saturating_add(1) };
         if self.steps > MOST_STEPS || self.depth > MOST_DEPTH {
+            // A type that holds itself leads this deep on every path, so few such paths are tried.
+            self.steps = self.steps.saturating_add(MOST_STEPS / 100);
             return Fit::Broken(Some("it is too complex to compare".into()));
         }
         self.depth += 1;
@@ -205,10 +207,14 @@ impl<'s> Comparer<'s> {
                 Fit::Same
             }
             (Type::Union(_), _) | (_, Type::Union(_)) => self.unions(source, target, by),
-            _ => match (evaluator.step(source), evaluator.step(target)) {
-                (None, None) => self.simple(source, target, by),
-                (a, b) => self.fits(a.as_ref().unwrap_or(source), b.as_ref().unwrap_or(target), by),
-            },
+            _ => {
+                let opened = (evaluator.step(source), evaluator.step(target));
+                self.steps = self.steps.saturating_add(evaluator.waste());
+                match opened {
+                    (None, None) => self.simple(source, target, by),
+                    (a, b) => self.fits(a.as_ref().unwrap_or(source), b.as_ref().unwrap_or(target), by),
+                }
+            }
         }
     }
 

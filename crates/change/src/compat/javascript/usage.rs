@@ -3,6 +3,8 @@
 //! A type's variance is the same question, asked of its type parameters for a value that the library supplies.
 //! Both grow together until nothing changes.
 
+use std::sync::Arc;
+
 use canontra_graph::{FileId, Node, split};
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
@@ -73,8 +75,8 @@ pub(super) fn outside_variance(name: &str, place: usize) -> Suppliers {
 
 #[derive(Default)]
 pub(in crate::compat) struct Usage {
-    /// By the old symbol of an export: its new ones.
-    pairs: HashMap<Node, Vec<Node>>,
+    /// By the old symbol of an export: its new ones. Overloads share one list.
+    pairs: HashMap<Node, Vec<Arc<[Node]>>>,
     /// Those symbols, each with whether it is old.
     exported: HashSet<(Node, bool)>,
     suppliers: HashMap<Node, Suppliers>,
@@ -90,7 +92,8 @@ impl Usage {
         let mut exported_values = Vec::new();
         for kept in &api.kept {
             let [olds, news] = kept.meanings.each_ref().map(|meaning| meaning.iter().map(|used| used.node));
-            olds.clone().for_each(|old| walk.usage.pairs.entry(old).or_default().extend(news.clone()));
+            let successors: Arc<[Node]> = news.clone().collect();
+            olds.clone().for_each(|old| walk.usage.pairs.entry(old).or_default().push(successors.clone()));
             walk.usage.exported.extend(olds.map(|old| (old, true)).chain(news.map(|new| (new, false))));
             if kept.is_reached {
                 let parts = best_typed(api.old.definitions(&kept.meanings[0]));
@@ -135,7 +138,8 @@ impl Usage {
                 && sources.path(other.file).contains(".d.") != new.parts[0].path().contains(".d.")
                 && title(other) == title(symbol)
         };
-        self.pairs.get(&old.parts[0].symbol()).is_some_and(|news| news.iter().any(|&it| it == symbol || is_twin(it)))
+        let mut news = self.pairs.get(&old.parts[0].symbol()).into_iter().flatten().flat_map(|list| list.iter());
+        news.any(|&it| it == symbol || is_twin(it))
     }
 
     pub(super) fn is_exported(&self, ty: &Type) -> bool {

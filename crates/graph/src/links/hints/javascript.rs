@@ -129,7 +129,8 @@ fn visit(file: &mut Extraction, node: Node) {
 /// Notes the names that loading reads too early, or that the file does not declare.
 fn names_on_loading(file: &mut Extraction) {
     let tree = file.tree;
-    let is_later = |name| outward(tree, name).any(|outer| matches!(tree.kind(outer), INITIALIZER | DEFAULT));
+    // A long sum is as deep as it is long, so the search stops. A name that is not found to run later only adds a hint.
+    let is_later = |name| outward(tree, name).take(200).any(|outer| matches!(tree.kind(outer), INITIALIZER | DEFAULT));
     file.early_uses(|name, declaration| {
         let is_hoisted = tree.kind(declaration) == BIND_VALUE
             || outward(tree, declaration).any(|outer| tree.role(outer).link == Link::Import);
