@@ -76,6 +76,8 @@ pub(crate) struct Resolver<'a, 'e> {
     /// The position of each look-up's answer.
     places: HashMap<Query<'a>, u32>,
     answers: Vec<Answer>,
+    /// The answers of outermost look-ups that met a cycle. They hold whenever the look-up is the outermost again.
+    outermost: HashMap<Query<'a>, Targets>,
     /// It rises when an outermost look-up ends, which drops every provisional answer.
     round: u32,
     met_provisional: bool,
@@ -84,8 +86,18 @@ pub(crate) struct Resolver<'a, 'e> {
 
 impl<'a, 'e> Resolver<'a, 'e> {
     pub fn new(sources: &'a Sources<'a>, ecosystem: &'e dyn Ecosystem<'a>, attachments: &'e Attachments) -> Self {
-        let (places, answers) = Default::default();
-        Resolver { sources, ecosystem, attachments, places, answers, round: 1, met_provisional: false, depth: 0 }
+        let (places, answers, outermost) = Default::default();
+        Resolver {
+            sources,
+            ecosystem,
+            attachments,
+            places,
+            answers,
+            outermost,
+            round: 1,
+            met_provisional: false,
+            depth: 0,
+        }
     }
 
     /// Forgets its answers if they have become many. No look-up may be under way.
@@ -93,6 +105,7 @@ impl<'a, 'e> Resolver<'a, 'e> {
         if self.answers.len() > MOST_ANSWERS {
             self.places.clear();
             self.answers.clear();
+            self.outermost.clear();
         }
     }
 
@@ -193,6 +206,11 @@ impl<'a, 'e> Resolver<'a, 'e> {
             self.met_provisional |= *last_round == self.round;
             return Targets::from_slice(targets);
         }
+        if self.depth == 0
+            && let Some(targets) = self.outermost.get(&query)
+        {
+            return Targets::from_slice(targets);
+        }
         if self.depth == MOST_DEPTH {
             self.met_provisional = true;
             return smallvec![Target::External];
@@ -207,6 +225,7 @@ impl<'a, 'e> Resolver<'a, 'e> {
         self.met_provisional |= outer;
         if self.depth == 0 && std::mem::take(&mut self.met_provisional) {
             self.round += 1;
+            self.outermost.insert(query, targets.clone());
         }
         targets
     }

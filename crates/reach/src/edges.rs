@@ -26,7 +26,7 @@ pub(crate) struct Reader<'t, 'a> {
 
 impl<'t, 'a> Reader<'t, 'a> {
     pub fn new(tree: &'t Tree<'a>) -> Self {
-        Reader { tree, bytes: Vec::with_capacity(1024), edges: Vec::with_capacity(1024) }
+        Reader { tree, bytes: Vec::with_capacity(256), edges: Vec::with_capacity(512) }
     }
 
     /// Appends a vertex's edges, and gives the hash of its name and its own content.

@@ -95,7 +95,7 @@ impl Reached {
     pub fn new(tree: &Tree, roots: Vec<Vertex>) -> Reached {
         let mut reached = Reached::default();
         reached.explore(tree, roots);
-        let all = (0..reached.vertices.len() as u32).into_par_iter().with_max_len(1024);
+        let all = (0..reached.vertices.len() as u32).into_par_iter().with_max_len(128);
         let surroundings = all.map_init(Records::default, |records, vertex| reached.surrounding(vertex, records));
         let mut cycles = Components::default();
         let find_cycles = || cycles.find(reached.vertices.len(), |vertex| reached.successors(vertex));
@@ -112,7 +112,7 @@ impl Reached {
             let batch: Vec<Vertex> =
                 numbers.vertices[taken..].iter().copied().take(BATCH * rayon::current_num_threads()).collect();
             taken += batch.len();
-            let parts = batch.par_chunks((batch.len() / 32).clamp(1, 128)).with_max_len(1);
+            let parts = batch.par_chunks((batch.len() / 64).clamp(1, 64)).with_max_len(1);
             let add = || runs.into_iter().for_each(|run| self.add(run, &mut numbers));
             (_, runs) = rayon::join(add, || parts.map(|vertices| Run::read(tree, vertices)).collect());
         }

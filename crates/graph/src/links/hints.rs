@@ -8,7 +8,7 @@ mod rust;
 
 use canontra_engine::{Dialect, Item};
 use canontra_identity::{Part, PartHasher, SymbolId};
-use canontra_ir::{Access, Api, Flow, Link, Marks, Node, Order, Text, Tree};
+use canontra_ir::{Access, Api, Flow, Link, Marks, Node, Order, Role, Text, Tree};
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
@@ -120,11 +120,10 @@ pub(super) fn add(dialect: Dialect, file: &mut Extraction, hasher: &mut PartHash
     let tree = file.tree;
     let triggers = triggered_texts(file, rules.triggers);
     (rules.visit)(file);
-    for node in tree.subtree(Node::ROOT).take_while(|_| !triggers.is_empty()) {
+    let is_use = |_, role: &Role| role.link == Link::Member || role.name.is_some_and(|name| name.binds.is_none());
+    for node in tree.nodes_where(is_use).take_while(|_| !triggers.is_empty()) {
         for &(_, kind) in triggers.iter().filter(|&&(text, _)| text == tree.text(node)) {
-            let role = tree.role(node);
-            let is_use = role.link == Link::Member || role.name.is_some_and(|name| name.binds.is_none());
-            if is_use && file.bindings.renamed(node).is_none() {
+            if file.bindings.renamed(node).is_none() {
                 file.hint(node, kind, b"");
             }
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use canontra_engine::Item;
 use canontra_graph::links::{FILE, HintKind, Loading, Path};
 use canontra_graph::{FileId, Node, ancestors, split};
+use foldhash::HashSet;
 
 use super::Reader;
 use crate::projects::find_in;
@@ -238,16 +239,16 @@ impl Reader<'_, '_> {
 
     pub(super) fn test_code(&mut self, file: FileId) {
         let (tree, links) = (self.tree, self.tree.sources.links(file));
-        let (mut outlines, mut dangling) = (Vec::new(), Vec::new());
         let is_whole = tree.role(file) != Role::Test || !tree.has_hint(file, HintKind::TestOnly);
-        for mention in
-            links.mentions.iter().filter(|it| is_whole || tree.is_test_code(Node { file, symbol: it.symbol }))
-        {
-            let uses = tree.graph.meaning(file, mention.path).iter().map(|used| used.node);
-            let own = uses.filter(|&node| node.symbol != FILE && !tree.is_mentioned(node));
-            outlines.extend(own.filter_map(|node| tree.sources.links(node.file).symbol(node.symbol).outline));
-            dangling.extend(tree.graph.is_dangling(file, mention.path).then_some(mention.path));
-        }
+        let mentions =
+            links.mentions.iter().filter(|it| is_whole || tree.is_test_code(Node { file, symbol: it.symbol }));
+        // Tests repeat themselves, and a macro's call may mean hundreds of symbols.
+        let paths: HashSet<u32> = mentions.map(|mention| mention.path).collect();
+        let uses = paths.iter().flat_map(|&path| tree.graph.meaning(file, path)).map(|used| used.node);
+        let own: HashSet<Node> = uses.filter(|&node| node.symbol != FILE && !tree.is_mentioned(node)).collect();
+        let mut outlines: Vec<_> =
+            own.iter().filter_map(|node| tree.sources.links(node.file).symbol(node.symbol).outline).collect();
+        let dangling = paths.into_iter().filter(|&path| tree.graph.is_dangling(file, path)).collect();
         outlines.sort_unstable();
         outlines.dedup();
         outlines.into_iter().for_each(|outline| self.digest(outline));

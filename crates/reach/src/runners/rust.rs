@@ -68,7 +68,7 @@ fn additions(tree: &Tree) -> BTreeMap<FileId, Vec<Vertex>> {
     for file in tree.files_of(Family::Rust) {
         let symbols = 0..tree.sources.links(file).symbols.len() as u32;
         let attached = symbols.flat_map(|symbol| tree.graph.attached(Node { file, symbol }));
-        for &added in attached.filter(|added| tree.is_unseen_from(file, added.file)) {
+        for &added in attached.filter(|added| added.file != file && tree.is_unseen_from(file, added.file)) {
             additions.entry(added.file).or_default().push(Vertex::Symbol(added));
         }
     }

@@ -1,7 +1,7 @@
 //! Which types and traits an `impl` belongs to, and which traits a method call may mean.
 
 use canontra_engine::Item;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::modules::ModuleIndex;
 use super::names::{TRAITS, segments};
@@ -60,8 +60,8 @@ impl<'a> Rust<'a> {
     }
 
     /// The types that some of a symbol's facts name in a scope, and those that their aliases stand for.
-    fn header(&self, resolver: &mut Resolver<'a, '_>, holder: Node, scope: Node, keys: &[u8]) -> Vec<Node> {
-        let mut found = Vec::new();
+    fn header(&self, resolver: &mut Resolver<'a, '_>, holder: Node, scope: Node, keys: &[u8]) -> HashSet<Node> {
+        let mut found = HashSet::default();
         let mut pending =
             Vec::from_iter(self.facts(holder).filter(|fact| keys.contains(&fact.0)).map(|fact| (scope, fact.1)));
         while let Some((scope, path)) = pending.pop() {
@@ -70,10 +70,8 @@ impl<'a> Rust<'a> {
             let mut start = self.local(resolver, scope, first, None);
             start.extend(self.name(resolver, self.modules[self.modules.round(scope)].scope, first));
             for target in names.fold(start, |targets, name| resolver.members(&targets, name)) {
-                let is_new_type =
-                    |node: &Node| self.item(target).is_none_or(|item| item == Item::Type) && !found.contains(node);
-                if let Some(node) = as_node(target).filter(is_new_type) {
-                    found.push(node);
+                let is_type = self.item(target).is_none_or(|item| item == Item::Type);
+                if let Some(node) = as_node(target).filter(|&node| is_type && found.insert(node)) {
                     pending
                         .extend(self.facts(node).filter(|fact| fact.0 == facts::ALIAS_OF).map(|fact| (node, fact.1)));
                 }

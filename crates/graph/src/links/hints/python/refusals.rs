@@ -76,7 +76,7 @@ pub(super) fn module(file: &mut Extraction) {
         })
     };
     file.early_uses(|name, _| is_later(name));
-    for node in tree.subtree(Node::ROOT).filter(|&node| matches!(tree.kind(node), GLOBAL | NONLOCAL)) {
+    for node in tree.nodes_where(|kind, _| matches!(kind, GLOBAL | NONLOCAL)) {
         if is_misdeclared(file, node) {
             file.hint(node, Suspect, b"scope");
         }
