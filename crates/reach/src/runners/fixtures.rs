@@ -3,11 +3,12 @@
 //! Installed plugins request fixtures too, and their code is not read. So a test takes them all if it requests one
 //! that the tree does not show, and every test takes those that look made for a plugin.
 
+use canontra_graph::layout::is_test_file;
 use canontra_graph::links::HintKind;
 use canontra_graph::{FileId, Node, split};
 use foldhash::HashSet;
 
-use crate::roles::Family;
+use crate::roles::{self, Family};
 use crate::tree::Tree;
 use crate::vertex::Vertex;
 
@@ -81,7 +82,12 @@ impl<'t, 'a> Fixtures<'t, 'a> {
                     || provides(tree, file, name)
             };
             let names = || links.hinted(HintKind::Requests).filter(may_run).map(|(_, name)| name);
-            shared = shared.filter(|_| names().all(is_known));
+            // Other code may call a method `test`, and has no use for a plugin.
+            let is_for_tests = roles::is_in_test_folder(tree.sources.path(file))
+                || is_test_file(tree.sources.path(file))
+                || plugins.contains(&file)
+                || tree.graph.outside_imports(file).any(|module| module.starts_with("pytest"));
+            shared = shared.filter(|_| !is_for_tests || names().all(is_known));
             shared.iter_mut().for_each(|shared| shared.extend(names()));
         }
         let requested = requesters.iter().flat_map(|&file| requests(tree, file)).collect();
