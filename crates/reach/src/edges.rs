@@ -16,6 +16,9 @@ use crate::vertex::{ProjectId, Vertex};
 /// An edge: the hash of the words that make it, and its target.
 pub(crate) type Edge = (u64, Vertex);
 
+/// In a crate that is made of macro calls, a name may come from any of thousands.
+const MOST_MEANINGS: usize = 32;
+
 /// Reads one vertex off a tree.
 pub(crate) struct Reader<'t, 'a> {
     tree: &'t Tree<'a>,
@@ -41,6 +44,10 @@ impl<'t, 'a> Reader<'t, 'a> {
             Vertex::Symbol(node) => self.symbol(node),
             Vertex::Scope(node) => self.scope(node),
             Vertex::Module(node) => self.module(node),
+            Vertex::Meanings(file, path) => {
+                self.text(&tree.sources.links(file).spell(path));
+                self.meanings(file, path, 0);
+            }
             Vertex::Load(file) => self.load(file),
             Vertex::TestCode(file) => self.test_code(file),
             Vertex::Unit(first) => self.unit(first),
@@ -149,9 +156,16 @@ impl<'t, 'a> Reader<'t, 'a> {
             return;
         }
         let words = spelling(self.tree.sources.links(file), path);
-        self.edges.extend(is_dangling.then_some((words, Vertex::Load(file))));
+        match uses.len() {
+            0 => self.edges.push((words, Vertex::Load(file))),
+            1..=MOST_MEANINGS => self.meanings(file, path, words),
+            _ => self.edges.push((words, Vertex::Meanings(file, path))),
+        }
+    }
+
+    fn meanings(&mut self, file: FileId, path: PathIndex, words: u64) {
         // Of several definitions of a name, the last may win, so each has its place.
-        for (place, &Use { node, reach }) in (0..).zip(uses) {
+        for (place, &Use { node, reach }) in (0..).zip(self.tree.graph.meaning(file, path)) {
             let target = match self.part(node) {
                 Vertex::Module(_) if reach != Reach::Module && node.file == file => Vertex::Scope(node),
                 other => other,

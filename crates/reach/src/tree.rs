@@ -252,7 +252,7 @@ impl<'a> Tree<'a> {
             }
             Vertex::Test(test) => Some(self.sources.path(self.found.tests[test as usize].file).to_owned()),
             Vertex::Project(project) => Some(format!("{}/**", or_dot(self.projects.get(project).folder))),
-            Vertex::Unit(_) | Vertex::Data(_) | Vertex::Group(_) | Vertex::Build(_) => None,
+            Vertex::Meanings(..) | Vertex::Unit(_) | Vertex::Data(_) | Vertex::Group(_) | Vertex::Build(_) => None,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The vertices of the reach graph.
 
+use canontra_graph::links::PathIndex;
 use canontra_graph::{FileId, Node};
 
 /// A position among a tree's projects.
@@ -14,6 +15,8 @@ pub(crate) enum Vertex {
     Scope(Node),
     /// A module as a value: all that can be taken from it.
     Module(Node),
+    /// All that one of a file's paths may mean, where that is too much to list at each mention.
+    Meanings(FileId, PathIndex),
     /// What loading or compiling a file does, and whether it can succeed.
     Load(FileId),
     /// Whether a file's test code still compiles against what it names.
@@ -53,6 +56,7 @@ impl Vertex {
             Vertex::Test(_) => 10,
             Vertex::Build(_) => 11,
             Vertex::Group(_) => 12,
+            Vertex::Meanings(..) => 13,
         }
     }
 
@@ -61,6 +65,7 @@ impl Vertex {
         match self {
             Vertex::Symbol(node) | Vertex::Scope(node) | Vertex::Module(node) => Some(node.file),
             Vertex::Load(file)
+            | Vertex::Meanings(file, _)
             | Vertex::TestCode(file)
             | Vertex::Unit(file)
             | Vertex::Whole(file)
