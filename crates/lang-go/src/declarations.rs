@@ -6,7 +6,7 @@ use crate::kinds::*;
 use crate::lexer::is_exported;
 use crate::parameters::Entry;
 use crate::parser::{Parser, Result, Start};
-use crate::structs::base_name;
+use crate::structs::{base_name, without_star};
 use crate::token::Token;
 
 impl Parser<'_> {
@@ -302,8 +302,7 @@ impl Parser<'_> {
             let base = base_name(self.tree, receiver_type);
             receiver.type_name = self.tree.text(base);
             // What follows the base in `Box[K, V]` declares type parameters.
-            let pointee = self.tree.first_child(receiver_type).filter(|_| self.tree.kind(receiver_type) == STAR);
-            let instance = Some(pointee.unwrap_or(receiver_type)).filter(|&node| self.tree.kind(node) == INDEX);
+            let instance = Some(without_star(self.tree, receiver_type)).filter(|&node| self.tree.kind(node) == INDEX);
             for argument in instance.into_iter().flat_map(|node| self.tree.children(node).skip(1)).collect::<Vec<_>>() {
                 if self.tree.kind(argument) == NAME {
                     self.declare_type(argument, TYPE_PARAMETER_NAME);

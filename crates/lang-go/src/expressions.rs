@@ -5,6 +5,7 @@ use canontra_ir::{Draft, Marks};
 use crate::kinds::*;
 use crate::literals;
 use crate::parser::{Parser, Result, Start};
+use crate::structs::without_star;
 use crate::token::Token;
 
 impl Parser<'_> {
@@ -244,8 +245,7 @@ impl Parser<'_> {
             return self.expression();
         }
         // `[]*T{{…}}` elides `&T`.
-        let pointee =
-            elided_type.filter(|&node| self.tree.kind(node) == STAR).and_then(|star| self.tree.first_child(star));
-        self.composite(self.start(), pointee.or(elided_type), false)
+        let literal_type = elided_type.map(|node| without_star(self.tree, node));
+        self.composite(self.start(), literal_type, false)
     }
 }

@@ -212,6 +212,15 @@ impl<'a> Parser<'a> {
         Ok(copy)
     }
 
+    /// Makes a node pending for one of the names that share it: itself for the first, and a copy after that.
+    pub fn share(&mut self, node: Draft, place: usize) -> Result {
+        if place > 0 {
+            return self.copy(node);
+        }
+        self.tree.push(node);
+        Ok(node)
+    }
+
     pub fn marked(&mut self, node: Draft, marks: Marks) -> Draft {
         self.tree.mark(node, marks);
         node

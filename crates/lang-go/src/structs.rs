@@ -78,15 +78,6 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Makes a node pending for one of the names that share it: itself for the first, and a copy after that.
-    pub fn share(&mut self, node: Draft, place: usize) -> Result {
-        if place > 0 {
-            return self.copy(node);
-        }
-        self.tree.push(node);
-        Ok(node)
-    }
-
     /// In `T{key: …}`, `key` is a field if `T` is a struct, and a variable otherwise. Until `T` is known,
     /// a local of that name keeps its spelling.
     pub fn possible_field_key(&mut self, key: Draft, literal_type: Option<Draft>) {
@@ -154,7 +145,12 @@ fn without_arguments(tree: &Builder, node: Draft) -> Draft {
     tree.first_child(node).filter(|_| tree.kind(node) == INDEX).unwrap_or(node)
 }
 
+/// The type that a pointer type points to, or any other type itself.
+pub fn without_star(tree: &Builder, node: Draft) -> Draft {
+    tree.first_child(node).filter(|_| tree.kind(node) == STAR).unwrap_or(node)
+}
+
 /// The node whose text names a type such as `*package.Name[T]`.
 pub fn base_name(tree: &Builder, node: Draft) -> Draft {
-    without_arguments(tree, tree.first_child(node).filter(|_| tree.kind(node) == STAR).unwrap_or(node))
+    without_arguments(tree, without_star(tree, node))
 }
