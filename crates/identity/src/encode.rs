@@ -6,7 +6,7 @@
 
 use canontra_ir::{Dialect, Marks, Node, Text, Tree};
 
-use crate::{BindingId, Digest, IDENTITY_VERSION};
+use crate::{BindingId, Bindings, Digest, IDENTITY_VERSION};
 
 /// What a digest is of. It starts the hashed bytes, so digests of different things never meet.
 #[derive(Clone, Copy, Debug)]
@@ -190,6 +190,12 @@ impl Numbering {
             self.order.push(binding);
         }
         *place
+    }
+
+    /// A local by its number, and any other node by its text.
+    #[inline]
+    pub fn spell(&mut self, bindings: &Bindings, node: Node) -> Spelling {
+        bindings.renamed(node).map_or(Spelling::Text, |id| Spelling::Local(self.number(id)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use canontra_ir::{Node, Tree};
 
-use crate::encode::{Encoder, Numbering, Spelling};
+use crate::encode::{Encoder, Numbering};
 use crate::{Bindings, Digest};
 
 /// How much of a node goes into a digest.
@@ -45,8 +45,7 @@ impl PartHasher {
             if let Part::Whole | Part::Head = part {
                 // A node's depth stands in for its parent's count of children, which is not known ahead.
                 while ends.pop_if(|end| *end <= node).is_some() {}
-                let spelling = bindings.renamed(node).map_or(Spelling::Text, |id| Spelling::Local(locals.number(id)));
-                out.node(tree, node, spelling, ends.len());
+                out.node(tree, node, locals.spell(bindings, node), ends.len());
                 ends.push(tree.end(node));
             }
             node = if let Part::Whole | Part::Children = part { node.next() } else { tree.end(node) };

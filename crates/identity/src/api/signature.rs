@@ -142,9 +142,7 @@ impl Signature<'_> {
         let Signature { tree, bindings, out, locals, .. } = self;
         let start = out.bytes.len();
         locals.truncate(0);
-        out.subtree(tree, default, |node| {
-            Some(bindings.renamed(node).map_or(Spelling::Text, |id| Spelling::Local(locals.number(id))))
-        });
+        out.subtree(tree, default, |node| Some(locals.spell(bindings, node)));
         out.fold(start);
     }
 
