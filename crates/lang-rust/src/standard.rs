@@ -76,7 +76,7 @@ pub fn is_lint(name: &str) -> bool {
     matches!(name, "allow" | "warn" | "deny" | "forbid" | "expect" | "rustfmt" | "clippy" | "rust_analyzer")
 }
 
-/// Attributes that the compiler reads itself, in order.
+/// Attributes that the compiler reads itself, sorted.
 #[rustfmt::skip]
 const BUILT_IN_ATTRIBUTES: &[&str] = &[
     "automatically_derived", "cfg", "cfg_attr", "cold", "collapse_debuginfo", "coverage", "crate_name", "crate_type",

@@ -1,6 +1,7 @@
-//! Finds code blocks in documentation, which `cargo test` runs. It errs toward finding one.
+//! The text of documentation: whether it has a code block, which `cargo test` runs, and the form in which it is
+//! then kept.
 
-/// Reads Markdown a line at a time.
+/// Reads Markdown a line at a time, and errs toward finding a code block.
 pub struct CodeFinder {
     fenced: bool,
     /// The last line was text, which an indented line only continues.

@@ -111,8 +111,8 @@ impl Feed<'_> {
         }
     }
 
-    /// Feeds a name, which its neighbours may make a keyword. The `builtin #` forms that only rust-analyzer
-    /// knows are left out.
+    /// Feeds a name, which its neighbours may make a keyword. Of the `builtin #` forms, only `deref` is fed
+    /// as one.
     fn identifier(&mut self, at: u32) {
         let is = |word: &str| self.tokens.spelling(at) == word;
         let keyword = match self.tokens.kind(at + 1) {
