@@ -30,6 +30,11 @@ pub(crate) struct Finding {
     pub change: Change,
 }
 
+/// Ranks the findings of a trial: the fewest that break come first, then the fewest of all.
+fn badness(findings: &[Finding]) -> (usize, usize) {
+    (findings.iter().filter(|finding| finding.change.kind.level == Level::Breaking).count(), findings.len())
+}
+
 /// Compares one export's definitions. There are several under conditions, or as overloads, and none for
 /// what comes from outside the tree.
 type Rules = fn(&mut Check, &[Definition], &[Definition]);

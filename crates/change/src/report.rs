@@ -45,7 +45,7 @@ impl Serialize for Level {
 /// The difference between two versions of a tree.
 #[derive(Debug, Default)]
 pub struct Report {
-    /// The files that differ, or whose API does: the highest level first, then by path.
+    /// The files that differ, or whose API does: by level from the highest, changed symbols first, then by path.
     pub files: Vec<FileDiff>,
 }
 

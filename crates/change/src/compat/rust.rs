@@ -24,7 +24,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::side::Definition;
 use super::types::Type;
-use super::{Check, Comparison, Finding};
+use super::{Check, Comparison, Finding, badness};
 use crate::{Change, Level, kinds};
 use api::Api;
 use conditions::Condition;
@@ -164,10 +164,6 @@ fn alternatives<'a>(
         let best = trials.min_by_key(|(is_apart, found)| (*is_apart, badness(found)));
         check.findings.extend(best.into_iter().flat_map(|(_, found)| found));
     }
-}
-
-fn badness(findings: &[Finding]) -> (usize, usize) {
-    (findings.iter().filter(|finding| finding.change.kind.level == Level::Breaking).count(), findings.len())
 }
 
 /// The members of two versions of a type or trait, by name.

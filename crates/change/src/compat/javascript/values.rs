@@ -186,7 +186,7 @@ fn is_const_assertion(cast: Definition) -> bool {
 
 /// Whether an object literal stands under `as const`.
 pub(super) fn is_constant(object: Definition) -> bool {
-    let outward = std::iter::successors(Some(object), |node| Some(node.at(node.tree().parent(node.node))));
+    let outward = std::iter::successors(Some(object), Definition::parent);
     let mut outer = outward.skip_while(|node| matches!(node.kind(), OBJECT | PROPERTY | ARRAY));
     outer.next().is_some_and(is_const_assertion)
 }

@@ -126,7 +126,7 @@ impl<'s> Class<'s> {
 /// Each `self.name` that the code under a node assigns.
 fn assigned_attributes(root: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
     let tree = root.tree();
-    tree.subtree(root.node).map(move |node| root.at(node)).filter(move |attribute| {
+    root.subtree().filter(move |attribute| {
         let (node, parent) = (attribute.node, tree.parent(attribute.node));
         let is_target = match tree.kind(parent) {
             ASSIGN => node != parent.next(),
@@ -276,7 +276,7 @@ fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>,
 
 /// Whether a method shows that it overrides one of a base from outside the tree, which the class also has.
 fn overrides(method: Definition, class: &Class) -> bool {
-    let calls_super = method.tree().subtree(method.node).map(|node| method.at(node)).any(|node| {
+    let calls_super = method.subtree().any(|node| {
         node.kind() == ATTRIBUTE && node.text() == method.text() && last_name(node.at(node.node.next())) == "super"
     });
     (calls_super || has_decorator(method, "override")) && class.has_foreign_base()

@@ -10,8 +10,8 @@ use super::subtyping::{Types, Variance};
 use super::{MOST_DEPTH, Variable, has_decorator, last_name};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
-use crate::compat::{Check, Finding};
-use crate::{Level, kinds};
+use crate::compat::{Check, badness};
+use crate::kinds;
 
 /// The special methods whose callers may name their arguments.
 const TAKE_KEYWORDS: [&str; 7] = ["init", "new", "call", "init_subclass", "prepare", "array", "dlpack"];
@@ -38,6 +38,12 @@ impl Parameter<'_> {
 
     fn is_variadic(&self) -> bool {
         matches!(self.mode, VAR_POSITIONAL | VAR_KEYWORD)
+    }
+
+    /// Its name with its stars, for a message.
+    fn label(&self) -> String {
+        let stars = ["", "", "", "*", "**"][self.mode as usize];
+        format!("`{stars}{}`", self.name)
     }
 }
 
@@ -82,11 +88,9 @@ pub(super) fn compare_all<'s>(check: &mut Check, types: &Types<'s>, olds: &[Defi
     }
     let [olds, news] = [(old_overloads, old_plain), (new_overloads, new_plain)]
         .map(|(overloads, plain)| if overloads.is_empty() { plain } else { overloads });
-    let cost = |findings: &Vec<Finding>| {
-        (findings.iter().filter(|found| found.change.kind.level == Level::Breaking).count(), findings.len())
-    };
     for &old in &olds {
-        let closest = news.iter().map(|&new| check.trial(|check| compare(check, types, old, new))).min_by_key(cost);
+        let trials = news.iter().map(|&new| check.trial(|check| compare(check, types, old, new)));
+        let closest = trials.min_by_key(|found| badness(found));
         check.findings.extend(closest.unwrap_or_default());
     }
     if news.len() > olds.len() {
@@ -169,9 +173,8 @@ pub(super) fn compare_parameters<'s>(
                 && (!old.by_name() || has(news, VAR_KEYWORD))
                 && (!old.by_position()
                     || (has(news, VAR_POSITIONAL) && news.iter().filter(|new| new.by_position()).count() <= place));
-            let stars = ["", "", "", "*", "**"][old.mode as usize];
             if !is_absorbed {
-                check.report(&kinds::PARAMETER_REMOVED, &at, format!("no longer takes `{stars}{}`", old.name));
+                check.report(&kinds::PARAMETER_REMOVED, &at, format!("no longer takes {}", old.label()));
             }
             continue;
         };
@@ -179,7 +182,6 @@ pub(super) fn compare_parameters<'s>(
         parameter(check, types, old, &news[found], place == found);
     }
     for (new, _) in news.iter().zip(is_matched).filter(|(_, is_matched)| !is_matched) {
-        let stars = ["", "", "", "*", "**"][new.mode as usize];
         // What was `*args` or `**kwargs` may only have been given a name.
         let was_absorbed = has(olds, VAR_KEYWORD) && has(olds, VAR_POSITIONAL) && olds.len() == 2;
         if new.default.is_none() && !new.is_variadic() && !was_absorbed {
@@ -191,7 +193,7 @@ pub(super) fn compare_parameters<'s>(
                 format!("takes `{}` from what went to its `*` parameter", new.name),
             );
         } else {
-            check.report(&kinds::OPTIONAL_PARAMETER_ADDED, &new.at, format!("now also takes `{stars}{}`", new.name));
+            check.report(&kinds::OPTIONAL_PARAMETER_ADDED, &new.at, format!("now also takes {}", new.label()));
         }
     }
 }

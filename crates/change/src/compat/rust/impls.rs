@@ -6,10 +6,10 @@ use super::api::{IN_TREE, imported_path};
 use super::bounds::{self, Bounds};
 use super::conditions::{self, Condition};
 use super::scope::{self, Item, Scope, applied, head, map, name, node, parts, unify, written_types};
-use super::{Substitution, alternatives, attributes, badness, declaration, lifetimes, members, same_type};
-use crate::compat::Check;
+use super::{Substitution, alternatives, attributes, declaration, lifetimes, members, same_type};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
+use crate::compat::{Check, badness};
 use crate::kinds;
 
 /// Numbers below this are those of an impl's or a trait's own parameters.
