@@ -106,10 +106,9 @@ fn visit(file: &mut Extraction, node: Node) {
 fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
     let (tree, node) = (file.tree, file.outline.symbol(id).node);
     let item = file.outline.symbol(id).item;
-    let decorators = tree.children(node).filter(|&child| tree.kind(child) == DECORATOR).map(Node::next);
     let is_active = |&decorator: &Node| !is_inert_decorator(file, decorator);
     let is_fixture = tree.parent(node) == Node::ROOT && fixtures::on_request(file, node).is_some();
-    let active: Vec<Node> = decorators.filter(|_| !is_fixture).filter(is_active).collect();
+    let active: Vec<Node> = decorators(tree, node).filter(|_| !is_fixture).filter(is_active).collect();
     refusals::definition(file, node);
     for &decorator in &active {
         let (is_call, mut parts) = (tree.kind(decorator) == CALL, tree.subtree(decorator).skip(1));
@@ -270,6 +269,11 @@ fn class(file: &mut Extraction, id: SymbolId) -> Loading {
 
 fn is_enum(base: &[u8]) -> bool {
     base.ends_with(b"Enum") || base.ends_with(b"Flag")
+}
+
+/// The expression of each decorator of a function or a class.
+fn decorators(tree: &Tree, definition: Node) -> impl Iterator<Item = Node> {
+    tree.children(definition).filter(|&child| tree.kind(child) == DECORATOR).map(Node::next)
 }
 
 fn is_inert_decorator(file: &Extraction, decorator: Node) -> bool {

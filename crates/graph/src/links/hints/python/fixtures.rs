@@ -3,7 +3,7 @@
 use canontra_ir::{Marks, Node, Tree};
 use canontra_lang_python::kinds::*;
 
-use super::{can_fail, dotted, origin};
+use super::{can_fail, decorators, dotted, origin};
 use crate::ecosystems::python::is_standard;
 use crate::links::Extraction;
 use crate::links::hints::HintKind::{Fixture, Provides, Requests};
@@ -59,9 +59,8 @@ fn literal(tree: &Tree, node: Node) -> Option<&[u8]> {
 /// A test or a fixture requests its parameters.
 fn function(file: &mut Extraction, function: Node) {
     let tree = file.tree;
-    let decorators = || tree.children(function).filter(|&child| tree.kind(child) == DECORATOR).map(Node::next);
-    let is_fixture =
-        decorators().any(|decorator| dotted(tree, decorator).last().is_some_and(|it| it.ends_with(b"fixture")));
+    let is_fixture = decorators(tree, function)
+        .any(|decorator| dotted(tree, decorator).last().is_some_and(|it| it.ends_with(b"fixture")));
     if !is_fixture && !tree.bytes(function).starts_with(b"test") {
         return;
     }
@@ -69,10 +68,11 @@ fn function(file: &mut Extraction, function: Node) {
         let origin = origin(file, decorator);
         origin.starts_with("pytest") || origin == "mock" || is_standard(origin)
     };
-    if !decorators().all(keeps_parameters) {
+    if !decorators(tree, function).all(keeps_parameters) {
         file.hint(function, Requests, b"");
     }
-    let is_renamed = decorators().flat_map(|it| tree.children(it)).any(|argument| tree.bytes(argument) == b"name");
+    let is_renamed =
+        decorators(tree, function).flat_map(|it| tree.children(it)).any(|argument| tree.bytes(argument) == b"name");
     let on_request = on_request(file, function);
     let mut own = on_request.or((is_fixture && !is_renamed).then(|| tree.bytes(function)));
     for parameter in outside_bodies(tree, function).filter(|&part| tree.kind(part) == PARAMETER) {
@@ -95,7 +95,7 @@ fn function(file: &mut Extraction, function: Node) {
 /// The name of the fixture that a function is, if defining it cannot fail and it is not used unasked.
 pub(super) fn on_request<'t>(file: &Extraction<'t>, function: Node) -> Option<&'t [u8]> {
     let tree = file.tree;
-    let mut decorators = tree.children(function).filter(|&child| tree.kind(child) == DECORATOR).map(Node::next);
+    let mut decorators = decorators(tree, function);
     let (Some(decorator), None) = (decorators.next(), decorators.next()) else { return None };
     let is_fixture =
         dotted(tree, decorator).last() == Some(&&b"fixture"[..]) && origin(file, decorator).starts_with("pytest");

@@ -6,7 +6,7 @@ use canontra_ir::{Flow, Node, Tree};
 use canontra_lang_python::kinds::*;
 use foldhash::HashSet;
 
-use super::{dotted, evaluated, is_annotation, is_enum, is_inert_decorator, note_names, origin};
+use super::{decorators, dotted, evaluated, is_annotation, is_enum, is_inert_decorator, note_names, origin};
 use crate::ecosystems::python::is_standard;
 use crate::links::Extraction;
 use crate::links::hints::HintKind::{Hashed, Suspect, Unhashable};
@@ -157,10 +157,6 @@ pub(super) fn definition(file: &mut Extraction, node: Node) {
     if tree.kind(node) == CLASS {
         class(file, node, !decorators.is_empty());
     }
-}
-
-fn decorators(tree: &Tree, definition: Node) -> impl Iterator<Item = Node> {
-    tree.children(definition).filter(|&child| tree.kind(child) == DECORATOR).map(Node::next)
 }
 
 fn class(file: &mut Extraction, class: Node, is_decorated: bool) {
