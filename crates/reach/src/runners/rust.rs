@@ -46,18 +46,11 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
         if manifests.any(denies) || files.iter().any(|&file| tree.has_hint(file, HintKind::ChecksLayout)) {
             edges.extend(files.iter().map(|&file| Vertex::Bytes(file)));
         }
-        let command = Command {
-            cwd: suite.cwd.clone(),
-            argv: strings(&["cargo", "check", "--lib", "--bins", "--tests", "--examples"]),
-        };
         let has_library = targets.iter().any(|target| target.kind == TargetKind::Library);
-        let argv = command.argv.into_iter().filter(|flag| has_library || flag != "--lib").collect();
-        found.checks.push(FoundCheck {
-            folder: or_dot(folder).to_owned(),
-            command: Command { argv, ..command },
-            files,
-            edges,
-        });
+        let mut argv = strings(&["cargo", "check", "--lib", "--bins", "--tests", "--examples"]);
+        argv.retain(|flag| has_library || flag != "--lib");
+        let command = Command { cwd: suite.cwd.clone(), argv };
+        found.checks.push(FoundCheck { folder: or_dot(folder).to_owned(), command, files, edges });
     }
     found.tests.extend(tests.into_values());
 }
