@@ -5,6 +5,7 @@ use canontra_graph::{Graph, Node};
 use canontra_repo::composed;
 
 use crate::failure::Failure;
+use crate::output::listed;
 
 /// How many symbols a message lists.
 const MOST_LISTED: usize = 8;
@@ -60,10 +61,13 @@ pub fn find<T: Copy>(candidates: Vec<Candidate<T>>, query: &str, noun: &str) -> 
         1 => Ok(found.iter().map(|found| found.value).collect()),
         0 => {
             let hint = Some(similar(&candidates, &name)).filter(|similar| !similar.is_empty());
-            let hint = hint.map(|similar| format!("; did you mean {}?", listed(&similar))).unwrap_or_default();
+            let hint = hint.map(|similar| format!("; did you mean {}?", similar.join(", "))).unwrap_or_default();
             Err(Failure::Usage(format!("no {noun} is called `{query}`{hint}")))
         }
-        count => Err(Failure::Usage(format!("`{query}` fits {count} {noun}s; name one of {}", listed(&labels)))),
+        count => Err(Failure::Usage(format!(
+            "`{query}` fits {count} {noun}s; name one of {}",
+            listed(&labels[..], MOST_LISTED)
+        ))),
     }
 }
 
@@ -98,9 +102,4 @@ fn similar<T>(candidates: &[Candidate<T>], name: &str) -> Vec<String> {
     scored.sort();
     scored.dedup();
     scored.into_iter().take(MOST_LISTED / 2).map(|(_, label)| label).collect()
-}
-
-fn listed(labels: &[String]) -> String {
-    let (shown, rest) = labels.split_at(labels.len().min(MOST_LISTED));
-    shown.join(", ") + &if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) }
 }

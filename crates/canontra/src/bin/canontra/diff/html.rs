@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use canontra_change::{FileDiff, Level, Report};
 
-use super::wording::{Entry, counted, entries, fate, files_that_matter, spans, summary};
-use crate::output::printable;
+use super::wording::{Entry, entries, fate, files_that_matter, quoted, spans, summary};
+use crate::output::{counted, printable};
 
 pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let level = report.level().name();
@@ -52,7 +52,7 @@ fn write_entry(entry: &Entry, out: &mut impl Write) -> io::Result<()> {
     if entry.lines().next().is_some() {
         writeln!(out, "<table>")?;
         for (sign, line) in entry.lines() {
-            let (class, text) = (if sign == '-' { "old" } else { "new" }, escape(&line.text.replace('\t', "    ")));
+            let (class, text) = (if sign == '-' { "old" } else { "new" }, escape(&quoted(line)));
             writeln!(out, "<tr class=\"{class}\"><th>{}</th><td>{sign} {text}</td></tr>", line.line)?;
         }
         writeln!(out, "</table>")?;

@@ -8,8 +8,8 @@ use std::io::{self, Write};
 
 use canontra_change::{FileDiff, Level, Report};
 
-use super::wording::{Entry, counted, entries, fate, files_that_matter, summary};
-use crate::output::printable;
+use super::wording::{Entry, entries, fate, files_that_matter, quoted, spans, summary};
+use crate::output::{counted, printable};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_BYTES: usize = 60_000;
@@ -63,8 +63,7 @@ fn write_entry(entry: &Entry, text: &mut String) {
     for reason in entry.reasons() {
         let _ = writeln!(text, "  - {}", prose(reason));
     }
-    let mut lines: Vec<String> =
-        entry.lines().map(|(sign, line)| format!("  {sign} {}", printable(&line.text.replace('\t', "    ")))).collect();
+    let mut lines: Vec<String> = entry.lines().map(|(sign, line)| format!("  {sign} {}", quoted(line))).collect();
     if lines.len() > MOST_LINES {
         let rest = format!("  … and {}", counted(lines.len() - MOST_LINES, "more line"));
         lines.splice(MOST_LINES.., [rest]);
@@ -90,12 +89,12 @@ fn prose(message: &str) -> String {
             word.trim_end_matches([',', ';', ':', '.']).chars().all(|c| c.is_alphanumeric() || matches!(c, '\'' | '-'));
         if is_plain { word.to_owned() } else { code(word) }
     };
-    let spans = super::wording::spans(message).map(|(text, is_code)| match is_code {
+    let parts = spans(message).map(|(text, is_code)| match is_code {
         true => code(text),
         false => text.split(' ').map(plain).collect::<Vec<_>>().join(" "),
     });
     // Two code spans that touch would read as one with a longer delimiter.
-    spans
+    parts
         .reduce(|before, span| {
             if before.ends_with('`') && span.starts_with('`') { format!("{before} {span}") } else { before + &span }
         })

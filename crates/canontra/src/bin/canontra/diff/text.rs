@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use canontra_change::{FileDiff, Level, Report, Status};
 
-use super::wording::{Entry, counted, entries, fate, files_that_matter, summary};
-use crate::output::{BAD, GOOD, HEADING, QUIET, WARNING, printable};
+use super::wording::{Entry, entries, fate, files_that_matter, quoted, summary};
+use crate::output::{BAD, GOOD, HEADING, QUIET, WARNING, counted, listed, printable};
 
 const MOST_LINES: usize = 12;
 const MOST_NAMES: usize = 3;
@@ -20,13 +20,7 @@ pub fn write(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result
     }
     let cosmetic: Vec<_> = report.at(Level::Cosmetic).map(|file| printable(&file.path)).collect();
     if !cosmetic.is_empty() {
-        let shown = &cosmetic[..cosmetic.len().min(limit(MOST_NAMES))];
-        let rest = if shown.len() < cosmetic.len() {
-            format!(" and {} more", cosmetic.len() - shown.len())
-        } else {
-            String::new()
-        };
-        writeln!(out, "{QUIET}cosmetic: {}{rest}{QUIET:#}\n", shown.join(", "))?;
+        writeln!(out, "{QUIET}cosmetic: {}{QUIET:#}\n", listed(&cosmetic[..], limit(MOST_NAMES)))?;
     }
     let (level, style) = (report.level(), style(report.level()).bold());
     writeln!(out, "{style}{}{style:#}: {}", level.name(), summary(report))
@@ -77,12 +71,7 @@ fn write_entry(entry: &Entry, most_lines: usize, out: &mut impl Write) -> io::Re
     for (sign, style) in [('-', AnsiColor::Red.on_default()), ('+', GOOD)] {
         let lines: Vec<_> = entry.lines().filter(|line| line.0 == sign).collect();
         for (_, line) in lines.iter().take(most_lines / 2) {
-            writeln!(
-                out,
-                "{QUIET}{:>12}{QUIET:#}  {style}{sign} {}{style:#}",
-                line.line,
-                printable(&line.text.replace('\t', "    "))
-            )?;
+            writeln!(out, "{QUIET}{:>12}{QUIET:#}  {style}{sign} {}{style:#}", line.line, quoted(line))?;
         }
         if lines.len() > most_lines / 2 {
             writeln!(

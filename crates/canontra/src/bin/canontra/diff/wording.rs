@@ -2,6 +2,8 @@
 
 use canontra_change::{Change, FileDiff, Level, Line, Report, Status, kinds};
 
+use crate::output::{TOP_LEVEL, counted, printable};
+
 /// The report in one sentence, less its level.
 pub fn summary(report: &Report) -> String {
     let counts =
@@ -18,10 +20,6 @@ pub fn summary(report: &Report) -> String {
 
 fn differ(files: usize) -> String {
     format!("{} differ{}", counted(files, "file"), if files == 1 { "s" } else { "" })
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The files that are more than cosmetic.
@@ -51,7 +49,7 @@ pub struct Entry<'a> {
 
 impl Entry<'_> {
     pub fn name(&self) -> &str {
-        if self.symbol.is_empty() { "(top level)" } else { self.symbol }
+        if self.symbol.is_empty() { TOP_LEVEL } else { self.symbol }
     }
 
     /// What to say of it. "Changed", "added" and "removed" go unsaid beside a finding that says more.
@@ -96,6 +94,11 @@ pub fn entries(file: &FileDiff) -> Vec<Entry<'_>> {
         entries[place].changes.push(change);
     }
     entries
+}
+
+/// A line of source as it is shown, with spaces for its tabs.
+pub fn quoted(line: &Line) -> String {
+    printable(&line.text.replace('\t', "    ")).into_owned()
 }
 
 /// The parts of a message, each with whether it is code.

@@ -8,9 +8,7 @@ use canontra_identity::{Analysis, CallEdge};
 use super::drawing::{Drawing, Node, NodeKind, times};
 use crate::failure::Failure;
 use crate::lookup::{self, Candidate};
-
-/// The name of a file's own code, as a caller.
-pub const TOP_LEVEL: &str = "(top level)";
+use crate::output::TOP_LEVEL;
 
 /// The edges of F_CG. A function that neither calls nor is called is still shown.
 pub fn calls(analysis: &Analysis, path: &str, query: Option<&str>, drawing: &mut Drawing) -> Result<(), Failure> {

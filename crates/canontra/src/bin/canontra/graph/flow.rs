@@ -7,9 +7,9 @@ use canontra_identity::flow::{Action, BlockId, EdgeKind, Function, Value};
 use canontra_ir::{Api, Class, Flow, Node as TreeNode};
 
 use super::drawing::{Drawing, Node, NodeKind};
-use super::file::TOP_LEVEL;
 use crate::arguments::GraphKind;
 use crate::input::Input;
+use crate::output::TOP_LEVEL;
 
 /// How far up the tree a statement is looked for, so that a long chain costs linear time.
 const MOST_CLIMBED: usize = 32;

@@ -7,7 +7,7 @@ use canontra_graph::links::{FILE, Path, PathIndex};
 use canontra_graph::{FileId, Graph, Reach, Use};
 
 use super::drawing::{Drawing, Node, NodeKind, times};
-use super::file::TOP_LEVEL;
+use crate::output::TOP_LEVEL;
 
 /// The edges of F_R, with its cycles marked and not condensed.
 pub fn imports(graph: &Graph, drawing: &mut Drawing) {

@@ -9,7 +9,7 @@ use canontra_testing::{Fate, Item, Results, Status, Survey};
 use serde_json::json;
 
 use super::{Arguments, Choice};
-use crate::output::{BAD, GOOD, HEADING, QUIET, WARNING, printable, warn, write_json};
+use crate::output::{BAD, GOOD, HEADING, QUIET, WARNING, counted, printable, warn, write_json};
 
 /// How many files a list names, and how many words of a command are shown, unless all are asked for.
 const MOST_SHOWN: usize = 12;
@@ -96,10 +96,7 @@ fn count(items: &[&Item]) -> String {
     let checks = items.iter().filter(|item| item.is_check).count();
     let parts =
         [(items.len() - checks, "test file"), (checks, "build check")].into_iter().filter(|(count, _)| *count > 0);
-    parts
-        .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
-        .collect::<Vec<_>>()
-        .join(" and ")
+    parts.map(|(count, noun)| counted(count, noun)).collect::<Vec<_>>().join(" and ")
 }
 
 fn list(items: &[&Item], is_whole: bool, out: &mut impl Write) -> Result<()> {
