@@ -6,6 +6,7 @@
 
 mod conditions;
 mod contents;
+mod disk;
 mod history;
 mod invocation;
 mod launcher;

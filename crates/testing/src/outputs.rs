@@ -16,7 +16,7 @@ use canontra_repo::Settings;
 use walkdir::WalkDir;
 
 use crate::Result;
-use crate::contents::{entries, is_cache, is_executable};
+use crate::disk::{entries, is_cache, is_executable};
 
 const CODE: [&str; 18] = [
     "py", "so", "pyd", "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "json", "node", "wasm", "go", "rs", "dll",

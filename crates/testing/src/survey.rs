@@ -15,7 +15,8 @@ use canontra_repo::Snapshot;
 use rayon::prelude::*;
 
 use crate::conditions::{Conditions, Kind, portable};
-use crate::contents::{Contents, Stamp, is_executable};
+use crate::contents::Contents;
+use crate::disk::{Stamp, is_executable};
 use crate::launcher::Launcher;
 use crate::outputs::{self, Outputs};
 use crate::runners::{self, Probe};

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::{Job, Probe, Ran, Report, Row, real, strings};
 use crate::Result;
 use crate::conditions::{Kind, portable};
-use crate::contents::entries;
+use crate::disk::entries;
 use crate::invocation::program_name;
 use crate::launcher::{self, scratch_with};
 

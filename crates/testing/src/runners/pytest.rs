@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{Job, Probe, Ran, Report, real};
 use crate::conditions::{Kind, portable};
-use crate::contents::entries;
+use crate::disk::entries;
 use crate::invocation::program_name;
 use crate::launcher::{self, Launcher, scratch_with};
 use crate::{Error, Result};
