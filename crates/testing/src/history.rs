@@ -91,7 +91,7 @@ impl<'a> History<'a> {
         let changes = |(batch, receipt): &(&Batch, &Receipt)| {
             let note = self.note(&hex::FromHex::from_hex(receipt.detail.split(' ').nth(2)?).ok()?)?;
             let marks: Marks = serde_json::from_str(&note.detail).ok()?;
-            conditions.0.changes_since(&marks, batch.signer, self.signer)
+            conditions.parts.changes_since(&marks, batch.signer, self.signer)
         };
         if let Some(pass) = last(0, &reach_mark(item)) {
             return Reason::Conditions(changes(pass).unwrap_or_else(|| "a variable or the command changed".to_owned()));
@@ -114,7 +114,7 @@ impl<'a> History<'a> {
             match fate {
                 Fate::Failed => receipts.push(Receipt::new(key, Verdict::Failed, &item.subject, "")),
                 Fate::Passed if self.ledger.standing(&key) != Standing::Passed => {
-                    let note = self.signer.keyed_hash(&[b"conditions", &conditions.1.0[..]].concat());
+                    let note = self.signer.keyed_hash(&[b"conditions", &conditions.digest.0[..]].concat());
                     notes.insert(note, conditions);
                     let detail = format!("{} {} {}", reach_mark(item), self.checkout, hex::encode(note));
                     receipts.push(Receipt::new(key, Verdict::Passed, &item.subject, detail));
@@ -126,7 +126,7 @@ impl<'a> History<'a> {
             }
         }
         for (key, conditions) in notes.into_iter().filter(|(key, _)| self.note(key).is_none()) {
-            let marks = serde_json::to_string(&conditions.0.marks(self.signer)).unwrap_or_default();
+            let marks = serde_json::to_string(&conditions.parts.marks(self.signer)).unwrap_or_default();
             receipts.push(Receipt::new(key, Verdict::Note, "conditions", marks));
         }
         receipts

@@ -47,11 +47,14 @@ pub struct Item {
     pub(crate) files: Vec<FileId>,
     pub(crate) group: usize,
     /// What it runs under, or why that cannot be told.
-    pub(crate) conditions: std::result::Result<Known, String>,
+    pub(crate) conditions: std::result::Result<Arc<Known>, String>,
 }
 
 /// Conditions with their digest.
-pub(crate) type Known = Arc<(Conditions, Digest)>;
+pub(crate) struct Known {
+    pub parts: Conditions,
+    pub digest: Digest,
+}
 
 /// What the items of one suite share.
 pub(crate) struct Group {
@@ -131,7 +134,7 @@ impl Survey {
 impl Item {
     /// The key of its receipt, if its conditions are known.
     pub fn key(&self) -> Option<Key> {
-        let (Test { key, arguments, suite, .. }, conditions) = (&self.test, self.conditions.as_ref().ok()?.1);
+        let (Test { key, arguments, suite, .. }, conditions) = (&self.test, self.conditions.as_ref().ok()?.digest);
         let parts = ("canontra test 1", IDENTITY_VERSION, &self.subject, key, &suite.cwd, arguments, conditions);
         Some(Digest::of(&postcard::to_stdvec(&parts).ok()?).0)
     }
@@ -216,7 +219,7 @@ struct Scene<'a> {
 
 impl Scene<'_> {
     /// A suite's group, and its conditions without and with the build output.
-    fn study(&self, suite: &Suite, files: BTreeSet<FileId>) -> (Group, std::result::Result<[Known; 2], String>) {
+    fn study(&self, suite: &Suite, files: BTreeSet<FileId>) -> (Group, std::result::Result<[Arc<Known>; 2], String>) {
         let named = files.iter().flat_map(|&file| variables::named_in(self.sources, file)).collect();
         let declared = [&self.snapshot.settings.variables[..], &suite.variables].concat();
         let launcher =
@@ -234,9 +237,7 @@ impl Scene<'_> {
             if let Some(key) = self.imported {
                 with_outputs.add(Kind::Imported, "", key.0);
             }
-            Ok([probe.conditions, with_outputs]
-                .map(|conditions| (conditions.digest(), conditions))
-                .map(|(digest, conditions)| Arc::new((conditions, digest))))
+            Ok([probe.conditions, with_outputs].map(|parts| Arc::new(Known { digest: parts.digest(), parts })))
         });
         let interpreter = probe.interpreter;
         (Group { launcher, files, interpreter }, both.map_err(|error| error.to_string()))
