@@ -1,6 +1,6 @@
 //! Fingerprints that see programs, not bytes.
 //!
-//! Canontra gives a Python, JavaScript, TypeScript, Go or Rust file nine SHA-256 digests, its *tiers*.
+//! Canontra gives a Python, JavaScript, TypeScript, Go, Rust or LLI file nine SHA-256 digests, its *tiers*.
 //! Two files with the same composite tier, `f4`, behave the same; the others say what a change touched.
 //!
 //! ```
