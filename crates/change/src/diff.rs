@@ -47,7 +47,7 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
 
     let is_manifest = |file: &FileDiff| MANIFESTS.contains(&split(&file.path).1);
     let may_change_api = touch_signatures || matches.iter().any(Match::may_change_api) || files.iter().any(is_manifest);
-    let may_be_embedded = files.iter().any(|file| file.level == Level::Cosmetic) && has_embedding_language(pair);
+    let may_be_embedded = may_embed(pair, &files);
     if may_change_api || may_be_embedded {
         let (repo, clients) = match scope {
             Scope::Trees(repo) => (repo, Clients::OfTree),
@@ -224,10 +224,17 @@ fn count_embedded(files: &mut [FileDiff], graph: &Graph) {
     }
 }
 
-/// Only Go and Rust compile another file's bytes in.
-fn has_embedding_language(pair: &Pair) -> bool {
+/// Whether a cosmetic file may be taken in by its bytes. Go and Rust can compile any file in, and so can the
+/// bundler of a JavaScript package.
+fn may_embed(pair: &Pair, files: &[FileDiff]) -> bool {
+    let is_in = |path: &[u8], languages: [&str; 2]| {
+        Dialect::for_name(path).is_some_and(|it| languages.contains(&it.language()))
+    };
+    let mut cosmetic = files.iter().filter(|file| file.level == Level::Cosmetic).peekable();
     let mut paths = pair.unread_paths().chain(pair.new.files.iter().map(File::path));
-    paths.any(|path| Dialect::for_name(path).is_some_and(|dialect| matches!(dialect.language(), "go" | "rust")))
+    cosmetic.peek().is_some()
+        && (cosmetic.any(|file| is_in(file.path.as_bytes(), ["javascript", "typescript"]))
+            || paths.any(|path| path.ends_with(b"package.json") || is_in(path, ["go", "rust"])))
 }
 
 fn add_findings(files: &mut Vec<FileDiff>, findings: Vec<Finding>) {

@@ -58,7 +58,9 @@ impl<'a> Parser<'a> {
         let is_line = text.starts_with("/*line ")
             || (text.starts_with("//line ") && self.line_before(comment.span.start).is_empty());
         let is_export = text.starts_with("//export ") || text.starts_with("//extern ");
-        if !(is_line || is_export || text.starts_with("//go:")) {
+        // `go generate` reads lines, and does not know that one lies in a block comment.
+        let hides_one = text.starts_with("/*") && text.contains("\n//go:generate");
+        if !(is_line || is_export || hides_one || text.starts_with("//go:")) {
             return;
         }
         self.has_line_directive |= is_line;

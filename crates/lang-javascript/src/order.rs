@@ -7,6 +7,7 @@ use canontra_ir::{Builder, Draft, Mark, Marks, Span};
 
 use crate::bits;
 use crate::kinds::*;
+use crate::symbols::layers;
 
 /// Nothing may stand between overloads. Sorting would take an intruder away, so each signature pending since
 /// `start` records whether the next declaration continues it.
@@ -49,7 +50,7 @@ pub fn group_definitions(builder: &mut Builder, root: Draft) {
 fn is_constant_function(builder: &Builder, node: Draft) -> bool {
     builder.kind(node) == FUNCTION_VARIABLE
         && builder.bits(node) & bits::CONST != 0
-        && builder.first_child(node).is_some_and(|value| builder.kind(value) != ASSIGN)
+        && builder.first_child(node).is_some_and(|value| layers(builder, value).all(|it| builder.kind(it) != ASSIGN))
 }
 
 fn push_run(builder: &mut Builder, run: &mut Vec<Draft>) {

@@ -43,7 +43,7 @@ impl Error {
             return Ok(lines);
         }
         let [needed, most] = [lines, most].map(|lines| lines as usize * LINE_BYTES);
-        let hint = if lines <= region.most_lines(Layout::Wide) { "; open the file with `layout wide`" } else { "" };
+        let hint = if lines <= region.most_lines(Layout::Wide) { "; start the file with `layout wide`" } else { "" };
         let message = format!("the {region} is full: by here it needs {needed} bytes, and it holds {most}{hint}");
         Err(Error::new(Fault::Region, line, message))
     }

@@ -1,6 +1,6 @@
 //! The file: a certificate, its signature, the program's sections, the weight manifest and the weights.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 
 use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut, cast_slice, pod_collect_to_vec};
 use lli_isa::LINE_BYTES;
@@ -128,10 +128,5 @@ impl Image {
     pub fn pieces(&self) -> impl Iterator<Item = &[u8]> {
         let head = [self.certificate.bytes(), &self.signer, &self.signature];
         head.into_iter().chain(self.program.sections()).chain([cast_slice(&self.manifest), &*self.weights])
-    }
-
-    /// Writes the file.
-    pub fn write(&self, mut file: impl Write) -> io::Result<()> {
-        self.pieces().try_for_each(|piece| file.write_all(piece))
     }
 }

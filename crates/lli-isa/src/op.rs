@@ -52,12 +52,13 @@ crate::numbered! {
         Pool = 47 "pool",
         Claim = 48 "claim",
         Release = 49 "release",
+        Float = 50 "float",
         /// A routine's first line. Its results are the parameters, and its operands the shapes that it returns.
-        Enter = 50 "enter",
+        Enter = 61 "enter",
         /// A routine's last line.
-        End = 51 "end",
+        End = 62 "end",
         /// The only place where a jump may land.
-        Label = 52 "label",
+        Label = 63 "label",
     }
 }
 

@@ -111,6 +111,9 @@ pub static RULES: &[Rule] = rules! {
     Add | Mul | Sub | Div: [tensor("."), stored(".")] => Some(tensor(".")), Nothing;
     Add | Mul | Sub | Div: [tensor(".d"), stored("d")] => Some(tensor(".d")), Nothing;
     Add | Mul | Sub | Div: [tensor("."), stored("")] => Some(tensor(".")), Nothing;
+    Add | Mul | Sub | Div: [tensor(""), stored(".")] => Some(tensor(".")), Nothing;
+    Eq | Ne | Lt | Le: [tensor(""), tensor("")] => Some(INTEGER), Nothing;
+    Float: [INTEGER] => Some(tensor("")), Nothing;
 
     Rmsn: [tensor(".d"), stored("d"), tensor("")] => Some(tensor(".d")), Nothing;
     Qkv: [tensor(".d"), stored("hkd")] => Some(tensor(".hk")), Nothing;
@@ -131,6 +134,7 @@ pub static RULES: &[Rule] = rules! {
     Store: [place(pattern(&[U32], ".")), pattern(&[U32], ".")] => None, Nothing;
     Store: [place(pattern(&[U8], ".")), pattern(&[U8], ".")] => None, Nothing;
     Store: [place(stored(".")), tensor(".")] => None, Nothing;
+    Store: [place(stored("*")), tensor("")] => None, Nothing;
     Bump: [place(INTEGER), INTEGER] => Some(INTEGER), Nothing;
     Bump: [place(INTEGER), INTEGER] => None, Nothing;
     Sha256: [place(pattern(&[U8], "n")), integers("*"), INTEGER] => None, Nothing;

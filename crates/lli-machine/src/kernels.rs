@@ -74,8 +74,11 @@ pub(crate) fn rms_norm<S: Stored>(out: &mut [f32], x: &[f32], weights: &[S], eps
     );
 }
 
-/// Combines `x` with `y`, which is repeated as often as it takes.
+/// Combines `x` with `y`, which is repeated as often as it takes. `x` may be a single float instead.
 pub(crate) fn combine<S: Stored>(out: &mut [f32], x: &[f32], y: &[S], with: impl Fn(f32, f32) -> f32) {
+    if let [x] = *x {
+        return map(out, y, |y| with(x, y));
+    }
     simd(
         #[inline(always)]
         || {

@@ -79,10 +79,11 @@ struct Loader<'v> {
 
 impl Loader<'_> {
     fn step(&self, Checked { op, results, operands, .. }: &Checked) -> Step {
-        let is_control = matches!(op, Op::Call | Op::Ret | Op::Enter);
+        let is_control = matches!(op, Op::Call | Op::Ret | Op::Enter | Op::End);
+        let mut accesses = operands.iter().chain(results);
         Step {
             op: *op,
-            is_tensor: !is_control && operands.iter().any(|operand| operand.is_data() && !operand.is_integer()),
+            is_tensor: !is_control && accesses.any(|access| access.is_data() && !access.is_integer()),
             routine: self.routine,
             results: results.iter().map(|result| self.target(result)).collect(),
             operands: operands.iter().map(|operand| self.operand(operand)).collect(),

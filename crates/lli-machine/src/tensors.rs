@@ -4,7 +4,7 @@
 
 use std::io;
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 use lli_image::Lines;
@@ -60,6 +60,17 @@ impl Unit {
             (Op::Argmax, Some(target)) => {
                 memory.registers[target.register] = kernels::argmax(cast_slice(memory.read(&operands[0])?));
             }
+            (Op::Eq | Op::Ne | Op::Lt | Op::Le, Some(target)) => {
+                let float = |number: usize| memory.read(&operands[number]).map(pod_read_unaligned::<f32>);
+                let (a, b) = (float(0)?, float(1)?);
+                memory.registers[target.register] = match op {
+                    Op::Eq => a == b,
+                    Op::Ne => a != b,
+                    Op::Lt => a < b,
+                    _ => a <= b,
+                }
+                .into();
+            }
             (_, Some(target)) => {
                 self.compute(*op, operands, target, memory)?;
                 self.commit(target, memory);
@@ -91,6 +102,7 @@ impl Unit {
         let width = last(shape.dims());
         match op {
             Op::Load | Op::Reshape => with_stored!(memory, &operands[0], x => kernels::widen(out, x)),
+            Op::Float => out[0] = memory.integer(&operands[0])? as f32,
             Op::Embed => {
                 let row = bounded(memory, memory.integer(&operands[1])?, shape.dims()[0], &operands[0])?;
                 with_stored!(memory, &operands[0], table => kernels::widen(out, &table[row * width..][..width]));
@@ -136,12 +148,15 @@ impl Unit {
         }
         let latched = &mut self.latch[..shape.bytes()];
         latched.copy_from_slice(memory.read(value)?);
-        let bytes = memory.write(place)?;
-        match place.shape().element {
+        let element = place.shape().element;
+        let (bytes, rest) = memory.write(place)?.split_at_mut(shape.count() * element.bytes());
+        match element {
             Element::F16 => cast_slice_mut::<_, f16>(bytes).convert_from_f32_slice(cast_slice(latched)),
             Element::Bf16 => cast_slice_mut::<_, bf16>(bytes).convert_from_f32_slice(cast_slice(latched)),
             _ => bytes.copy_from_slice(latched),
         }
+        // One float fills the whole place.
+        rest.chunks_exact_mut(bytes.len()).for_each(|next| next.copy_from_slice(bytes));
         Ok(())
     }
 }

@@ -186,6 +186,9 @@ impl<'t> Reader<'t> {
         let (last, others) = expected.split_last().expect("every state accepts a token");
         let expected = if others.is_empty() { last.clone() } else { format!("{} or {last}", others.join(", ")) };
         let found = match found {
+            Token::Integer | Token::Float if expected == "a name" => {
+                format!("`{0}`; a value gets a number from an op, as in `x = load {0}`", self.spelling())
+            }
             Token::Newline | Token::Finish => found.to_string(),
             _ if found >= Token::Verify => format!("the keyword `{found}`"),
             _ => format!("`{}`", self.spelling()),

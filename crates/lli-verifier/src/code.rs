@@ -58,6 +58,7 @@ impl Pass<'_> {
             Op::Call => self.call(instruction, routine)?,
             Op::Ret | Op::End => {
                 require!(instruction.results.is_empty(), "`{}` gives nothing", instruction.op);
+                require!(instruction.op == Op::Ret || instruction.operands.is_empty(), "`end` takes nothing");
                 // An `end` that is reached is a `ret` of nothing.
                 let is_idle = instruction.op == Op::End && self.state.is_none();
                 shapes::check_declared(&instruction.operands, if is_idle { &[] } else { &signature.results })?;

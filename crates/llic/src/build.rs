@@ -91,9 +91,11 @@ pub fn build(
 
 /// Reads an image, and checks nothing but its form.
 pub fn read_image(path: &Path) -> Result<Image> {
-    let (bytes, file) =
-        File::open(path).and_then(|file| Ok((file.metadata()?.len(), file))).map_err(Error::at(path))?;
-    Image::read(file, bytes).map_err(|error| match error {
+    let (metadata, file) = File::open(path).and_then(|file| Ok((file.metadata()?, file))).map_err(Error::at(path))?;
+    if !metadata.is_file() {
+        return Err(Error::Usage(format!("{}: an image must be a plain file", path.display())));
+    }
+    Image::read(file, metadata.len()).map_err(|error| match error {
         ReadError::Io(error) => Error::File(path.to_owned(), error),
         error => Error::Refused(format!("{}: {error}", path.display())),
     })

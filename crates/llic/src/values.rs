@@ -25,7 +25,11 @@ pub fn read_inputs(path: &Path, machine: &mut Machine) -> Result<BTreeSet<String
         }
         return Ok(inputs.into_keys().collect());
     }
-    let inputs = Tensors::open(path)?.by_key;
+    let inputs = Tensors::open(path).map_err(|error| match error {
+        Error::Format(path, why) => Error::Format(path, why + "; a file of JSON must be named .json"),
+        error => error,
+    });
+    let inputs = inputs?.by_key;
     for (name, tensor) in &inputs {
         match machine.input(name).ok_or_else(|| unknown(name))? {
             (shape, bytes) if tensor.fits(shape) => tensor.read(bytes)?,
@@ -80,12 +84,14 @@ fn from_json(value: &Value, shape: Shape, bytes: &mut [u8]) -> std::result::Resu
 }
 
 fn scalar_bytes(value: &Value, element: Element) -> Option<Vec<u8>> {
+    let (number, is_finite) = (value.as_f64()?, |float: f32| float.is_finite().then_some(()));
+    let (half, brain, single) = (f16::from_f64(number), bf16::from_f64(number), number as f32);
     Some(match element {
         Element::U8 => vec![u8::try_from(value.as_u64()?).ok()?],
         Element::U32 => u32::try_from(value.as_u64()?).ok()?.to_le_bytes().into(),
-        Element::F16 => f16::from_f64(value.as_f64()?).to_le_bytes().into(),
-        Element::Bf16 => bf16::from_f64(value.as_f64()?).to_le_bytes().into(),
-        Element::F32 => (value.as_f64()? as f32).to_le_bytes().into(),
+        Element::F16 => is_finite(half.into()).map(|()| half.to_le_bytes().into())?,
+        Element::Bf16 => is_finite(brain.into()).map(|()| brain.to_le_bytes().into())?,
+        Element::F32 => is_finite(single).map(|()| single.to_le_bytes().into())?,
     })
 }
 

@@ -21,7 +21,7 @@ pub struct Ledger {
 pub enum Standing {
     /// A trusted key signed a pass, and no failure has revoked it.
     Passed,
-    /// It has failed, and not passed since.
+    /// It has failed, and no trusted key says that it has passed since.
     Failed,
     /// Only a key that is not trusted says that it passed.
     Untrusted(PublicKey),
@@ -52,8 +52,8 @@ impl Ledger {
             return Standing::Passed;
         }
         match passes().find(|batch| !self.trusts(batch)) {
+            _ if failed > 0 => Standing::Failed,
             Some(batch) => Standing::Untrusted(batch.signer),
-            None if failed > 0 => Standing::Failed,
             None => Standing::Unknown,
         }
     }

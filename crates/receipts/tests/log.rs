@@ -208,6 +208,20 @@ fn only_a_trusted_signer_counts() {
 }
 
 #[test]
+fn an_untrusted_pass_does_not_hide_a_failure() {
+    let (mut stranger, mut user) = (Machine::new(), Machine::new());
+    let signer = stranger.keys.signer().public();
+    user.record(0, Verdict::Failed);
+    stranger.keys.set_trust(user.keys.signer().public(), true).unwrap();
+    stranger.import(&user.export()).unwrap();
+    stranger.record(0, Verdict::Passed);
+    user.keys.set_trust(signer, true).unwrap();
+    assert_eq!((user.import(&stranger.export()), user.standing(0)), (Ok(1), Standing::Passed));
+    user.keys.set_trust(signer, false).unwrap();
+    assert_eq!(user.standing(0), Standing::Failed);
+}
+
+#[test]
 fn a_failure_revokes_until_the_next_pass() {
     let machine = Machine::new();
     for (verdict, standing) in [(Verdict::Passed, Standing::Passed), (Verdict::Failed, Standing::Failed)].repeat(3) {

@@ -206,6 +206,13 @@ fn what_is_data_or_does_not_parse_is_never_cosmetic() {
 }
 
 #[test]
+fn a_file_that_is_imported_as_text_is_never_cosmetic() {
+    let folder = repository(&[("a.js", "f()\n"), ("b.js", "import text from './a.js?raw'\nexport default text\n")]);
+    folder.write("a.js", "f() // shown\n");
+    assert_eq!(folder.run(&["diff", "--json"]).json()["level"], "internal");
+}
+
+#[test]
 fn a_file_that_checkout_converted_is_unchanged() {
     let folder = repository(&[(".gitattributes", "* text eol=crlf\n"), ("notes.txt", "a\r\nb\r\n")]);
     assert_eq!(folder.run(&["diff", "--json"]).json()["level"], "none");

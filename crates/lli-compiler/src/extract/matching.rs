@@ -7,8 +7,8 @@ use super::operands::Operand;
 
 /// Why a rule does not fit.
 pub(super) struct Miss {
-    /// How many operands did fit, and whether the next has the right elements.
-    progress: (usize, bool),
+    /// How many operands have the right element type, and how many did fit.
+    progress: (usize, usize),
     /// The operand at fault, if it is one.
     pub operand: Option<usize>,
     pub message: String,
@@ -27,7 +27,7 @@ pub(super) fn apply(op: Op, results: usize, operands: &[Operand]) -> Result<Opti
     });
     Err(misses.reduce(|best, miss| if miss.progress > best.progress { miss } else { best }).unwrap_or_else(|| {
         let forms: Vec<_> = rules::of(op).map(|rule| format!("`{rule}`")).collect();
-        Miss { progress: (0, false), operand: None, message: format!("`{op}` is written {}", forms.join(" or ")) }
+        Miss { progress: (0, 0), operand: None, message: format!("`{op}` is written {}", forms.join(" or ")) }
     }))
 }
 
@@ -79,20 +79,25 @@ impl<'o> Sizes<'o> {
 
     fn explain(&self, rule: &Rule, operands: &[Operand], at: usize) -> Miss {
         let (op, size) = (rule.op, |letter| self.letter(letter).unwrap_or_default());
+        let has_element = |(pattern, it): &(&Pattern, &Operand)| pattern.elements.contains(&it.shape.element);
+        let progress = (rule.operands.iter().zip(operands).filter(has_element).count(), at);
         let Some((pattern, found)) = rule.operands.get(at).zip(operands.get(at)) else {
             let message = match rule.condition {
                 Condition::Groups => format!("`{op}` cannot share {} key heads among {} heads", size(b'g'), size(b'h')),
                 Condition::Pairs => format!("`{op}` needs an even last dimension, but found {}", operands[0]),
                 _ => format!("`{op}` cannot make {} of {}: their sizes differ", operands[1].shape, operands[0]),
             };
-            return Miss { progress: (at, true), operand: None, message };
+            return Miss { progress, operand: None, message };
         };
         let needed = pattern.describe(self.leading, |letter| self.letter(letter));
         let message = match (pattern.sort, found.sort) {
             (Sort::Place, Sort::Data) => format!("`{op}` writes only to an output, a cache or scratch memory"),
+            _ if found.is_integer() && pattern.elements.contains(&Element::F32) => {
+                format!("`{op}` needs {needed} here, but found {found}; a float has a point, and `float` makes one")
+            }
             _ => format!("`{op}` needs {needed} here, but found {found}"),
         };
-        Miss { progress: (at, pattern.elements.contains(&found.shape.element)), operand: Some(at), message }
+        Miss { progress, operand: Some(at), message }
     }
 }
 

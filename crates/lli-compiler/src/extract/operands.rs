@@ -73,7 +73,9 @@ impl Extractor<'_> {
 
     /// The descriptor of `Name` or `element[dims]`.
     pub(super) fn shape(&mut self, group: &[Field]) -> Result<u32, Error> {
-        let target = self.target(&group[0])?;
+        let hint =
+            |error: Error| Error { message: error.message + "; elements are u8, u32, f16, bf16 or f32", ..error };
+        let target = self.target(&group[0]).map_err(hint)?;
         let base = match self.descriptor(target) {
             Some(Descriptor::Shape(base)) if group.len() == 1 || base.dims().is_empty() => base,
             _ => {

@@ -95,7 +95,8 @@ impl<'t> Extractor<'t> {
         });
         if op == Op::Call && written.first().is_none_or(|callee| !self.may_call(&callee[0])) {
             let name = written.first().map_or(head, |callee| &callee[0]);
-            let message = format!("`{}` is neither an op, nor a routine that ends above this line", name.text);
+            let hint = if written.len() == 1 && results == 1 { "; a value is copied with `load`" } else { "" };
+            let message = format!("`{}` is neither an op, nor a routine that ends above this line{hint}", name.text);
             return Err(self.error_at(name, Fault::Name, message));
         }
         let operand = |(number, group): (usize, &&[Field])| match group {

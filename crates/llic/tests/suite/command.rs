@@ -58,7 +58,7 @@ fn an_error_shows_its_line_and_sets_the_exit_code() {
 #[test]
 fn checking_needs_no_key_and_building_is_logged() {
     let user = User::new();
-    user.write("a.lli", program("", "spin:|jmp spin"));
+    user.write("a.lli", program("", "append 7|spin:|jmp spin"));
     user.succeeds("check a.lli");
     assert!(!user.path("home").exists());
 
@@ -72,12 +72,14 @@ fn checking_needs_no_key_and_building_is_logged() {
     assert_eq!(field("source F4"), tiers.get(canontra_engine::Tier::Composite).to_string());
     user.fails("run a.image --steps 1000", 4, "did not halt within 1000 steps");
 
+    user.fails("run a.image --steps 1000", 4, "the log ended with [7]");
+
     let stranger = User::new();
     stranger.write("a.image", user.read("a.image"));
     stranger.fails("verify a.image", 1, &format!("pass `--trust {}`", field("signer")));
     stranger.fails("run a.image", 1, "not trusted");
     stranger.succeeds(&format!("verify a.image --trust {}", field("signer")));
-    assert!(stranger.succeeds("disasm a.image").contains("jmp at_1"));
+    assert!(stranger.succeeds("disasm a.image").contains("jmp at_2"));
     user.fails(&format!("verify a.image --trust {}", KEY.public()), 1, "not trusted");
 }
 
@@ -103,6 +105,7 @@ fn weights_and_inputs_come_from_files_and_must_fit() {
     for (input, code, message) in [
         ("{\"x\": [1]}", 2, "`x` must be f32[2], but a list of 1"),
         ("{\"x\": [1, \"a\"]}", 2, "\"a\" is not a f32"),
+        ("{\"x\": [1, 1e300]}", 2, "is not a f32"),
         ("{\"z\": 1}", 2, "no input `z`"),
         ("{}", 2, "needs `x`, a f32[2]"),
         ("{", 3, "in.JSON: "),

@@ -194,6 +194,22 @@ fn a_write_to_the_weights_is_refused() {
 }
 
 #[test]
+fn no_other_opcode_gets_past_the_verifier_and_harms_the_machine() {
+    refused("`end` takes nothing", |program| edit_code(program, Op::Ret, |ret| ret.op = Op::End));
+    let sound = verify(small()).unwrap();
+    for (address, &op) in sound.instructions().iter().flat_map(|it| Op::ALL.iter().map(|op| (it.address, op))) {
+        let swap =
+            |program: &mut Program| program.code[address] = program.code[address] & !(0x7F << 24) | (op as u32) << 24;
+        if let Ok(verified) = forge(small(), swap) {
+            let mut machine = Machine::load(&verified).unwrap();
+            machine.input("n").unwrap().1[0] = 1;
+            let _ = run(&mut machine, 1000);
+            assert_eq!(machine.input("n").unwrap().1, [1, 0, 0, 0]);
+        }
+    }
+}
+
+#[test]
 fn whatever_forgery_is_accepted_runs_without_a_panic() {
     let (mut rng, mut accepted) = (Rng::with_seed(2), 0);
     for seed in 0..300 {

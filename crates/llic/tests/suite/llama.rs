@@ -174,3 +174,17 @@ fn what_is_not_implemented_is_refused_by_name() {
     }
     assert!(!user.path("tiny.lli").exists());
 }
+
+#[test]
+fn no_file_of_the_model_is_written_over() {
+    let user = User::new();
+    Model::write(&user, Element::Bf16, true);
+    user.fails("import tiny -o tiny/config.json", 2, "would be lost");
+    user.succeeds("import tiny -o tiny/tiny.lli");
+    user.fails("build tiny/tiny.lli --weights tiny -o tiny/1.safetensors", 2, "would be lost");
+    user.fails("build tiny/tiny.lli --weights tiny/0.safetensors -o tiny/tokenizer.json", 2, "would be lost");
+    user.succeeds("build tiny/tiny.lli --weights tiny -o tiny/tiny.image");
+    let image = user.read("tiny/tiny.image");
+    user.fails("build tiny/tiny.lli -o tiny/tiny.image", 1, "is missing");
+    assert_eq!((user.read("tiny/tiny.image"), user.path("tiny").read_dir().unwrap().count()), (image, 7));
+}

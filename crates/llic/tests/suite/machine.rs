@@ -77,3 +77,10 @@ fn a_cache_keeps_its_own_type() {
     run(&mut machine, 10).unwrap();
     assert_eq!(cast_slice::<_, f32>(machine.output("y").unwrap().1), [1.0 / (1.0 + 1.0 / 1024.0)]);
 }
+
+#[test]
+fn a_float_is_made_compared_and_spread() {
+    let main = "n = float 3|store s, n|x = load s|x = div 6.0, x|a = lt x[1, 2], n|b = eq x[0, 0], 2.0|c = le n, 2.5";
+    let log = outcome("scratch s : f16[2, 3]", &format!("{main}|d = ne n, 3.0|append a|append b|append c|append d"));
+    assert_eq!(log.unwrap(), [1, 1, 0, 0]);
+}

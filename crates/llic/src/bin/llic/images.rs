@@ -1,6 +1,5 @@
 //! The commands that make, check and show images.
 
-use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +14,7 @@ use llic::{Error, Result, Source, Tensors, read_image};
 use sha2::{Digest, Sha256};
 
 use crate::arguments::{Build, Trusted};
+use crate::destination::Destination;
 
 pub fn check(file: &Path, out: &mut impl Write) -> Result<()> {
     let program = Source::read(file)?.compile()?.program;
@@ -23,7 +23,8 @@ pub fn check(file: &Path, out: &mut impl Write) -> Result<()> {
 }
 
 pub fn build(Build { file, weights, output, self_hosted }: &Build, out: &mut impl Write) -> Result<()> {
-    crate::keep_inputs(output, [file].into_iter().chain(weights).map(PathBuf::as_path))?;
+    let model = weights.iter().flat_map(|weights| weights.ancestors().take(2));
+    let destination = Destination::new(output, model.chain([&**file]))?;
     let (source, (home, keys)) = (Source::read(file)?, user()?);
     let compiled = if *self_hosted {
         let compiler = self_hosted::source();
@@ -35,7 +36,7 @@ pub fn build(Build { file, weights, output, self_hosted }: &Build, out: &mut imp
     let image = llic::build(&source, compiled, &tensors, keys.signer())?;
     // The log comes first, so that no signed image exists without its entry.
     Log::of_user(&home, &keys).record(vec![certify::receipt(&image, &file.to_string_lossy())])?;
-    File::create(output).and_then(|file| image.write(file)).map_err(Error::at(output))?;
+    destination.write(image.pieces())?;
     describe(output, "built", &image, out)
 }
 
@@ -59,8 +60,7 @@ pub fn disasm(path: &Path, out: &mut impl Write) -> Result<()> {
 pub fn bootstrap(file: Option<&Path>, tables: Option<&Path>, out: &mut impl Write) -> Result<()> {
     let source = file.map_or_else(|| Ok(self_hosted::source()), Source::read)?;
     if let Some(path) = tables {
-        crate::keep_inputs(path, file)?;
-        std::fs::write(path, self_hosted::tables().to_safetensors()).map_err(Error::at(path))?;
+        Destination::new(path, file)?.write([&*self_hosted::tables().to_safetensors()])?;
     }
     let digest =
         |generation: Generation| generation.image().pieces().fold(Sha256::new(), Sha256::chain_update).finalize();

@@ -1,20 +1,21 @@
 //! The `llic` command.
 
 mod arguments;
+mod destination;
 mod images;
 mod run;
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
-use canontra_terminal::{complain, printable_path};
+use canontra_terminal::{complain, printable_path, warn};
 use clap::Parser;
 use lli_compiler::Fault;
 use lli_machine::{Cause, Trap};
 use llic::{Error, Result, llama};
 
 use arguments::{Arguments, Command, Import};
+use destination::Destination;
 
 fn main() -> ExitCode {
     let Err(error) = dispatch(Arguments::parse(), &mut io::BufWriter::new(io::stdout())) else {
@@ -51,17 +52,10 @@ fn dispatch(Arguments { command, threads }: Arguments, out: &mut (impl Write + S
 
 fn import(&Import { ref folder, ref output, context, greedy }: &Import, out: &mut impl Write) -> Result<()> {
     let text = llama::import(folder, llama::Options { context, greedy })?;
-    std::fs::write(output, &text).map_err(Error::at(output))?;
+    Destination::new(output, [&**folder])?.write([text.as_bytes()])?;
+    if !text.contains(llic::text::TOKENIZER) {
+        warn("the folder has no tokenizer.json, so the model will take tokens with --input, and no --prompt");
+    }
     let (output, folder) = (printable_path(output), printable_path(folder));
     Ok(writeln!(out, "{output}: {} lines; build it with --weights {folder}", text.lines().count())?)
-}
-
-/// Refuses to write over a file that the command reads.
-fn keep_inputs<'p>(output: &Path, inputs: impl IntoIterator<Item = &'p Path>) -> Result<()> {
-    let is_output =
-        |input: &Path| output.canonicalize().is_ok_and(|it| input.canonicalize().is_ok_and(|input| input == it));
-    match inputs.into_iter().any(is_output) {
-        true => Err(Error::Usage(format!("{} is also an input, and would be lost", output.display()))),
-        false => Ok(()),
-    }
 }

@@ -8,15 +8,15 @@ use std::time::{Duration, Instant};
 
 use canontra_terminal::{printable, warn};
 use lli_machine::Machine;
-use llic::{Error, Result, text, values};
+use llic::{Result, text, values};
 
 use crate::arguments::Run;
+use crate::destination::Destination;
 
 pub fn run(arguments: &Run, out: &mut (impl Write + Send)) -> Result<()> {
     let Run { trusted, input, output, prompt, tokens, steps, time } = arguments;
-    if let Some(output) = output {
-        crate::keep_inputs(output, [&trusted.image].into_iter().chain(input).map(PathBuf::as_path))?;
-    }
+    let inputs = [&trusted.image].into_iter().chain(input).map(PathBuf::as_path);
+    let destination = output.as_ref().map(|path| Destination::new(path, inputs)).transpose()?;
     let launched = Instant::now();
     let verified = crate::images::load(trusted)?;
     let (image, mut machine) = (verified.image(), Machine::load(&verified)?);
@@ -32,7 +32,7 @@ pub fn run(arguments: &Run, out: &mut (impl Write + Send)) -> Result<()> {
             shown = reader.read(word).and_then(|text| stream(&text, out));
         }
         if shown.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    })?;
+    });
     let ended = Instant::now();
     shown?;
 
@@ -42,9 +42,15 @@ pub fn run(arguments: &Run, out: &mut (impl Write + Send)) -> Result<()> {
             warn("the model's context is full; import it with a larger --context to go further");
         }
     }
+    let taken = taken.inspect_err(|_| {
+        let log = machine.log();
+        if reader.is_none() && !log.is_empty() {
+            warn(format_args!("before the trap, the log ended with {:?}", &log[log.len().saturating_sub(16)..]));
+        }
+    })?;
     let outputs = || values::write_outputs(output.as_deref(), &machine);
-    match output {
-        Some(path) => std::fs::write(path, outputs()).map_err(Error::at(path))?,
+    match destination {
+        Some(destination) => destination.write([&*outputs()])?,
         None if reader.is_none() => out.write_all(&outputs())?,
         None => {}
     }
