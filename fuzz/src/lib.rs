@@ -33,7 +33,7 @@ pub fn front_end(names: &[&str], input: &[u8]) {
     assert!(is_repeated, "the tiers do not depend on the file before");
     let level = canontra_change::diff(&mut pair, Scope::Files, &|_, _| {}).unwrap().level();
     assert!(level > Level::Cosmetic || old_tiers.f4 == new_tiers.f4, "a change is not called cosmetic");
-    canontra_reach::impact(|| Baseline::of(&pair.old), &pair.new);
+    canontra_reach::impact(&pair.old, Baseline::of(&pair.old), &pair.new);
 }
 
 /// Keeps all work on this thread, so that an input's coverage is the same each time.

@@ -15,6 +15,9 @@ use super::shapes::{Shape, is_constructor_function};
 use super::{evaluate, values};
 use crate::compat::side::Definition;
 
+/// A type with more `[]` and `[K]` after it than this is not evaluated.
+const MOST_SUFFIXES: usize = 100;
+
 #[derive(Clone)]
 pub(super) enum Type<'s> {
     /// It is not written, and takes a compiler to work out.
@@ -276,6 +279,7 @@ impl<'s> Written<'s> {
             _ if let Some(literal) = values::literal(node) => literal,
             UNION_TYPE => Type::union(parts()),
             INTERSECTION_TYPE => Type::Intersection(parts().collect()),
+            ARRAY_TYPE | INDEXED_TYPE if suffixes(node).nth(MOST_SUFFIXES).is_some() => self.long_chain(node),
             ARRAY_TYPE => Type::array(self.read(first), false),
             TUPLE_TYPE => {
                 Type::List { is_readonly: false, elements: operands(node).flat_map(|it| self.elements(it)).collect() }
@@ -293,6 +297,14 @@ impl<'s> Written<'s> {
             BIND_INFERRED | BIND_TYPE_PARAMETER => self.parameter(node).unwrap_or(Type::Inferred),
             _ => self.operator(node),
         }
+    }
+
+    /// `T[]["a"]…` is as deep as it is long, so a very long one is read flat, and fits only its like.
+    fn long_chain(&self, node: Definition<'s>) -> Type<'s> {
+        let form: String = suffixes(node).map(|it| if it.kind() == ARRAY_TYPE { '*' } else { '.' }).collect();
+        let indexes = suffixes(node).flat_map(|suffix| operands(suffix).skip(1));
+        let base = suffixes(node).last().and_then(|innermost| operands(innermost).next());
+        Type::Operator(ARRAY_TYPE, form.into(), indexes.chain(base).map(|part| self.read(part)).collect())
     }
 
     /// What a name that is given the type arguments in `holder` means.
@@ -360,4 +372,9 @@ fn outside_name(name: Definition) -> String {
     let imported = name.child(MODULE_NAME).map(|module| format!("{}.{}", module.text(), name.text()));
     let path = imported.or_else(|| name.imported_name()).unwrap_or_else(|| name.quote());
     path.trim_start_matches("node:").trim_start_matches("globalThis.").replace(".default.", ".")
+}
+
+/// The `[]` and `[K]` that a type ends with, last first.
+fn suffixes(node: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
+    node.subtree().take_while(|part| matches!(part.kind(), ARRAY_TYPE | INDEXED_TYPE))
 }
