@@ -33,6 +33,10 @@ const OF_PLUGINS: [&str; 14] = [
     "transactional_db",
     "vcr",
 ];
+/// Those plugins, and the ones that request no fixture of the tree, each without its `pytest-`. `cache` is
+/// pytest's own folder.
+const KNOWN_PLUGINS: &str = "aiohttp asyncio base benchmark cache celery codspeed cov django docker env html instafail \
+    mock playwright randomly recording repeat rerunfailures selenium subtests sugar timeout vcr xdist";
 
 pub(super) struct Fixtures<'t, 'a> {
     tree: &'t Tree<'a>,
@@ -67,7 +71,7 @@ impl<'t, 'a> Fixtures<'t, 'a> {
             requesters.extend(tree.has_hint(file, HintKind::Requests).then_some(file));
         }
         let is_helper = |file: &&FileId| imported.contains(file) && !files.contains(file);
-        let mut shared = Some(Vec::new());
+        let mut shared = (files.is_empty() || !has_unknown_plugin(tree)).then(Vec::new);
         for &file in requesters.iter().filter(is_helper) {
             let is_known = |name: &str| {
                 is_built_in(name) || provides(tree, file, name) || files.iter().any(|&it| provides(tree, it, name))
@@ -136,6 +140,21 @@ impl<'t, 'a> Fixtures<'t, 'a> {
         }
         Some(vertices)
     }
+}
+
+/// A plugin may request any fixture, for every test.
+fn has_unknown_plugin(tree: &Tree) -> bool {
+    let lists_packages = |&file: &FileId| {
+        let path = tree.sources.path(file);
+        matches!(split(path).1, "pyproject.toml" | "setup.cfg" | "setup.py" | "tox.ini" | "noxfile.py" | "Pipfile")
+            || (path.ends_with(".txt") || path.ends_with(".in")) && path.contains("requirements")
+    };
+    let is_unknown = |rest: &str| {
+        let name = rest.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+        !KNOWN_PLUGINS.split(' ').any(|known| known == name)
+    };
+    let mut texts = tree.sources.ids().filter(lists_packages).filter_map(|file| tree.sources.text(file));
+    texts.any(|text| text.to_ascii_lowercase().replace('_', "-").split("pytest-").skip(1).any(is_unknown))
 }
 
 fn is_built_in(name: &str) -> bool {
