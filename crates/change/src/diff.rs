@@ -40,7 +40,7 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
     let mut files: Vec<FileDiff> = matches.iter().map(|found| describe(found, &pair.old, scope)).collect();
     let views = matches.par_iter().map(|found| found.views(pair)).collect::<Result<Vec<_>>>()?;
     let symbols::Changes { by_file, touch_signatures } = symbols::compare(&views);
-    for ((file, changes), [_, new]) in files.iter_mut().zip(by_file).zip(&views) {
+    for ((file, changes), [_, new]) in files.iter_mut().zip(by_file).zip(views) {
         file.line_count = new.as_ref().map(View::line_count);
         file.changes.extend(changes);
     }
