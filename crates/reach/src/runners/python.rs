@@ -94,23 +94,20 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
         test.edges.extend(used.unwrap_or_else(|| conftests.iter().map(|&file| Vertex::Whole(file)).collect()));
     }
     found.fixture_files = fixtures.files;
-    for (root, settings) in by_root.iter().filter(|(_, settings)| settings.has_flag("--doctest-glob")) {
-        let patterns: Vec<&String> = settings.option("addopts").iter().filter(|word| word.contains('*')).collect();
-        for file in sources.under(root).filter(|&file| tree.family(file).is_none()) {
-            let path = sources.path(file);
-            let has_doctests = || sources.text(file).is_some_and(|text| text.contains(">>>"));
-            if patterns.iter().any(|pattern| matches(pattern, split(path).1))
-                && settings.searches(root, path)
-                && has_doctests()
-            {
-                let edges = vec![Vertex::Bytes(file), Vertex::Project(tree.projects.of(file))];
-                found.tests.push(FoundTest {
-                    file,
-                    suite: settings.suite.clone(),
-                    arguments: vec![vec![relative(root, path)]],
-                    edges,
-                });
-            }
+    find_text_doctests(tree, &by_root, found);
+}
+
+/// The text files that pytest runs as doctests.
+fn find_text_doctests(tree: &Tree, by_root: &HashMap<&str, Settings>, found: &mut Found) {
+    let sources = tree.sources;
+    for file in sources.ids().filter(|&file| tree.family(file).is_none()) {
+        let (path, mut folders) = (sources.path(file), ancestors(sources.folder(file)));
+        let Some((root, settings)) = folders.find_map(|folder| by_root.get_key_value(folder)) else { continue };
+        let has_doctests = || sources.text(file).is_some_and(|text| text.contains(">>>"));
+        if settings.names_doctest(split(path).1) && settings.searches(root, path) && has_doctests() {
+            let edges = [&[Vertex::Bytes(file), Vertex::Project(tree.projects.of(file))], &settings.edges[..]].concat();
+            let arguments = vec![vec![relative(root, path)]];
+            found.tests.push(FoundTest { file, suite: settings.suite.clone(), arguments, edges });
         }
     }
 }
@@ -192,9 +189,7 @@ impl Settings {
                 }
             }
         }
-        let added = settings.option("addopts");
-        let plugins =
-            added.iter().zip(added.iter().skip(1)).filter(|(flag, _)| *flag == "-p").map(|(_, name)| &name[..]);
+        let plugins = settings.values_of("-p");
         let mut edges: Vec<Vertex> =
             plugins.chain(roles::words(&entry_points)).flat_map(|name| modules(tree, name)).collect();
         let named = settings.options.values().flatten().filter_map(|word| find_in(sources, root, word));
@@ -222,6 +217,20 @@ impl Settings {
 
     fn has_flag(&self, flag: &str) -> bool {
         self.option("addopts").iter().any(|word| word == flag)
+    }
+
+    /// The word after each use of a flag.
+    fn values_of(&self, flag: &str) -> impl Iterator<Item = &str> {
+        self.option("addopts").windows(2).filter(move |pair| pair[0] == flag).map(|pair| &pair[1][..])
+    }
+
+    fn names_doctest(&self, name: &str) -> bool {
+        match self.has_flag("--doctest-glob") {
+            true => self.values_of("--doctest-glob").any(|pattern| matches(pattern, name)),
+            false => {
+                matches("test*.txt", name) && !self.option("addopts").windows(2).any(|pair| pair == ["no", "doctest"])
+            }
+        }
     }
 
     fn names_test(&self, path: &str) -> bool {
