@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use crate::compat::{self, Finding};
 use crate::parsed::Parsed;
 use crate::symbols::{self, View};
-use crate::{Change, FileDiff, Level, Report, Status, kinds};
+use crate::{Change, FileDiff, Level, Report, Status, kinds, suppressions};
 
 /// Manifests that say what a package offers, or where its modules are.
 const MANIFESTS: [&str; 5] = ["package.json", "tsconfig.json", "Cargo.toml", "pyproject.toml", "go.mod"];
@@ -45,6 +45,11 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
         file.changes.extend(changes);
     }
 
+    if matches!(scope, Scope::Trees(_)) {
+        let cosmetic = files.par_iter_mut().zip(&matches).filter(|(file, _)| file.level == Level::Cosmetic);
+        cosmetic.try_for_each(|(file, found)| count_rewrapped(file, found, pair))?;
+    }
+
     let is_manifest = |file: &FileDiff| MANIFESTS.contains(&split(&file.path).1);
     let may_change_api = touch_signatures || matches.iter().any(Match::may_change_api) || files.iter().any(is_manifest);
     let may_be_embedded = may_embed(pair, &files);
@@ -54,17 +59,13 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
             Scope::Files => (None, Clients::OfFile),
         };
         pair.complete(repo, progress)?;
-        let findings = if may_change_api {
-            pair.old.with_graph(|old| {
-                pair.new.with_graph_after(&pair.old, old.resolution.clone(), |new| {
-                    count_embedded(&mut files, new);
-                    compat::check(old, new, &files, clients)
-                })
+        let findings = pair.old.with_graph(|old| {
+            pair.new.with_graph_after(&pair.old, old.resolution.clone(), |new| {
+                // A local may be the JSX factory under its old name alone.
+                [old, new].into_iter().for_each(|graph| count_embedded(&mut files, graph));
+                if may_change_api { compat::check(old, new, &files, clients) } else { Vec::new() }
             })
-        } else {
-            pair.new.with_graph(|new| count_embedded(&mut files, new));
-            Vec::new()
-        };
+        });
         add_findings(&mut files, findings);
     }
 
@@ -213,6 +214,14 @@ fn count_by_bytes(file: &mut FileDiff, note: String) {
     );
     file.changes.push(Change { is_old_line: file.status == Status::Removed, ..change });
     (file.level, file.note) = (Level::Internal, Some(note));
+}
+
+fn count_rewrapped(file: &mut FileDiff, found: &Match, pair: &Pair) -> Result<()> {
+    let Some(((old, _), (new, _))) = found.old.zip(found.new) else { return Ok(()) };
+    if suppressions::extents(&pair.old, old)? != suppressions::extents(&pair.new, new)? {
+        count_by_bytes(file, "a line under `@ts-ignore` or `@ts-expect-error` is wrapped in another way".to_owned());
+    }
+    Ok(())
 }
 
 fn count_embedded(files: &mut [FileDiff], graph: &Graph) {

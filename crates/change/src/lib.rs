@@ -5,6 +5,7 @@ mod diff;
 pub mod kinds;
 mod parsed;
 mod report;
+mod suppressions;
 mod symbols;
 
 pub use diff::{Scope, diff};

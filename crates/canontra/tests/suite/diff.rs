@@ -206,6 +206,30 @@ fn what_is_data_or_does_not_parse_is_never_cosmetic() {
 }
 
 #[test]
+fn renaming_the_jsx_factory_of_the_settings_is_not_cosmetic() {
+    let component = |local| format!("export function f(p) {{ const {local} = p.x; return <a/> }}\n");
+    for (old, new, level) in [("k", "mk", "internal"), ("mk", "k", "internal"), ("j", "k", "cosmetic")] {
+        let settings = r#"{"compilerOptions": {"jsxFactory": "mk"}}"#;
+        let folder = repository(&[("a.jsx", &component(old)), ("tsconfig.json", settings)]);
+        folder.write("a.jsx", &component(new));
+        assert_eq!(folder.run(&["diff", "--json"]).json()["level"], level, "{old} to {new}");
+    }
+}
+
+#[test]
+fn wrapping_a_line_whose_errors_are_suppressed_is_not_cosmetic() {
+    let folder = repository(&[("a.ts", "// @ts-ignore\nf(1, a.b)\ng(1, 2)\n")]);
+    for (text, level) in [
+        ("// @ts-ignore\nf(1,\n  a.b)\ng(1, 2)\n", "internal"),
+        ("// @ts-ignore\nf(1, a\n  .b)\ng(1, 2)\n", "internal"),
+        ("// @ts-ignore: why\n\nf( 1, a.b );\ng(1,\n  2)\n", "cosmetic"),
+    ] {
+        folder.write("a.ts", text);
+        assert_eq!(folder.run(&["diff", "--json"]).json()["level"], level, "{text}");
+    }
+}
+
+#[test]
 fn a_file_that_is_imported_as_text_is_never_cosmetic() {
     let folder = repository(&[("a.js", "f()\n"), ("b.js", "import text from './a.js?raw'\nexport default text\n")]);
     folder.write("a.js", "f() // shown\n");
