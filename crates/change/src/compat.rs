@@ -54,6 +54,7 @@ struct Check<'c> {
 /// One ecosystem's whole API, for rules that depend on how the rest of it uses a type.
 struct Api<'s> {
     old: &'s Side<'s>,
+    new: &'s Side<'s>,
     kept: Vec<Kept>,
     javascript: OnceLock<javascript::Usage>,
 }
@@ -102,6 +103,7 @@ pub(crate) fn check(old: &Graph, new: &Graph, files: &[FileDiff], clients: Clien
             rules(check, &old.definitions(&meaning(olds)), &new.definitions(&meaning(news)))
         }));
     }
+    findings.extend(go::renamed_modules(&comparison));
     // Rust's rules need each version's whole surface, to tell which types and traits clients can name.
     findings.extend(rust::check(&comparison));
     // One definition may be exported under several names, and a member inherited by several types.
@@ -147,7 +149,7 @@ impl Comparison<'_> {
             meanings: sides.each_ref().map(|side| side.iter().flat_map(|export| &export.meaning).copied().collect()),
             is_reached: self.differs(&sides[0], &sides[1]),
         });
-        let api = Api { old: self.old, kept: kept.collect(), javascript: OnceLock::new() };
+        let api = Api { old: self.old, new: self.new, kept: kept.collect(), javascript: OnceLock::new() };
         let findings = names.par_iter().flat_map_iter(|(_, [olds, news])| {
             let mut findings = Vec::new();
             match (olds.iter().find(|old| old.is_promised), news.iter().find(|new| new.is_promised)) {

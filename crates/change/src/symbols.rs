@@ -41,10 +41,11 @@ pub(crate) fn compare(views: &[[Option<View>; 2]]) -> Changes {
             let change = old.map_or_else(|| gone_or_new(&matching, new), |old| kept(&matching, old, new));
             touch_signatures |=
                 change.is_some() && shows_type(&matching.view(new).path, matching.view(new).tree(), symbol.node);
-            // A Rust type's private fields decide whether it is `Send`, and a macro's input may be items.
+            // A variable may be a default or a length, and a type's private fields decide what it can do.
+            // In Rust a macro's input may be items.
             touch_signatures |= change.is_some()
-                && matching.view(new).path.ends_with(".rs")
-                && !matches!(symbol.item, Item::Function | Item::Method);
+                && !matches!(symbol.item, Item::Function | Item::Method)
+                && (symbol.item != Item::Module || matching.view(new).path.ends_with(".rs"));
             changes.extend(change);
         }
         // The tiers say that something differs, so the report must too.

@@ -14,6 +14,7 @@ use canontra_engine::Dialect;
 use crate::links::{Extraction, Import};
 use crate::resolve::{ModuleId, Resolver, Targets};
 use crate::{Clients, Export, FileId, Node, Sources};
+pub use go::go_module_path;
 pub use javascript::type_detail;
 
 pub(crate) fn describe(dialect: Dialect, extraction: &mut Extraction) {

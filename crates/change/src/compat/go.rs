@@ -3,17 +3,18 @@
 //! Go has no subtyping among functions, so a signature must stay identical. A struct may gain fields, as
 //! unkeyed literals are outside the promise. An interface may gain methods only if it is sealed.
 
+mod types;
+
 use std::collections::BTreeMap;
 
+use canontra_graph::{FileId, Sources, ancestors, go_module_path, split};
 use canontra_lang_go::kinds::*;
 
-use super::Check;
 use super::side::Definition;
 use super::types::Type;
-use crate::kinds;
-
-/// Aliases and embedded types are followed this far, which also ends a cycle.
-const MOST_DEPTH: u32 = 8;
+use super::{Api, Check, Comparison, Finding};
+use crate::{Change, kinds};
+use types::{base, demands, implies, inner, is_comparable, read, unaliased, underlying};
 
 /// With a declaration for each platform, each old one must have a new one that fits.
 pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition]) {
@@ -23,6 +24,24 @@ pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition
             declaration(check, unaliased(*old), unaliased(*new));
         }
     }
+}
+
+/// A module's path starts the import path of each of its packages.
+pub(super) fn renamed_modules(comparison: &Comparison) -> Vec<Finding> {
+    let [old, new] = [comparison.old, comparison.new].map(|side| side.graph.sources);
+    let module = |sources: &Sources, path: &str| Some(go_module_path(&sources.text(sources.find(path)?)?));
+    let folders: Vec<&str> = old.named("go.mod").map(|file| old.folder(file)).collect();
+    let module_folder = |file: FileId| ancestors(old.folder(file)).find(|folder| folders.contains(folder));
+    let renamed = |path: &str| {
+        let (was, is) = module(old, path).zip(module(new, path)).filter(|(was, is)| was != is)?;
+        let exports = comparison.old.graph.surface("go", comparison.clients);
+        let message = format!("can no longer be imported, as the module is now `{is}`");
+        let change = Change::new(&was, &kinds::EXPORT_REMOVED, 1, message);
+        let has_clients = exports.iter().any(|export| module_folder(export.file) == Some(split(path).0));
+        has_clients.then(|| Finding { path: path.to_owned(), change })
+    };
+    let manifests = old.named("go.mod").map(|file| old.path(file));
+    manifests.filter(|path| comparison.changed.contains(path)).filter_map(renamed).collect()
 }
 
 fn declaration(check: &mut Check, old: Definition, new: Definition) {
@@ -47,60 +66,25 @@ fn noun(kind: canontra_ir::Kind) -> &'static str {
     }
 }
 
-/// A type, with aliases seen through and one name for each predeclared type.
-fn read(node: Definition) -> Type {
-    fn at_depth(node: Definition, depth: u32) -> Type {
-        Type::read(node, &|part| match (part.kind(), part.text(), part.resolve().first()) {
-            (NAME, "byte", None) => Some(Type::Named("uint8".to_owned())),
-            (NAME, "rune", None) => Some(Type::Named("int32".to_owned())),
-            (INTERFACE_TYPE, ..) if part.children().next().is_none() => Some(Type::Named("any".to_owned())),
-            (_, _, Some(&target)) if is_alias(target) && depth < MOST_DEPTH => {
-                Some(at_depth(defined(target), depth + 1))
-            }
-            _ => None,
-        })
-    }
-    at_depth(node, 0)
-}
-
-fn is_alias(declaration: Definition) -> bool {
-    declaration.kind() == TYPE_DECLARATION && declaration.bits() == 1 && declaration.child(GENERIC).is_none()
-}
-
-/// The declaration that an alias stands for, if that is in the tree.
-fn unaliased<'s>(declaration: Definition<'s>) -> Definition<'s> {
-    let target = |&alias: &Definition<'s>| is_alias(alias).then(|| defined(alias).resolve().first().copied()).flatten();
-    std::iter::successors(Some(declaration), target).take(MOST_DEPTH as usize).last().unwrap_or(declaration)
-}
-
-/// What holds a declaration's type parameters and the rest of it.
-fn inner(declaration: Definition<'_>) -> Definition<'_> {
-    declaration.child(GENERIC).unwrap_or(declaration)
-}
-
-/// The type on the right of a type declaration.
-fn defined(declaration: Definition<'_>) -> Definition<'_> {
-    inner(declaration).children().last().unwrap_or(declaration)
-}
-
 fn type_parameters(check: &mut Check, old: Definition, new: Definition) {
-    let constraints = |declaration: Definition<'_>| -> Vec<Type> {
+    let [before, after] = [old, new].map(|declaration| {
         let parameters = inner(declaration).children().filter(|child| child.kind() == TYPE_PARAMETER);
-        parameters.filter_map(|parameter| parameter.children().last()).map(read).collect()
+        let constraints = parameters.filter_map(|parameter| parameter.children().last());
+        constraints.map(|constraint| demands(check.api, constraint)).collect::<Vec<_>>()
+    });
+    let admits = |olds: &[Vec<Type>], news: &[Vec<Type>]| {
+        olds.iter().zip(news).all(|(olds, news)| news.iter().all(|new| olds.iter().any(|old| implies(old, new))))
     };
-    let (before, after) = (constraints(old), constraints(new));
-    let admits = |(before, after): (&Type, &Type)| {
-        *after == Type::Named("any".to_owned()) || before.members().iter().all(|term| after.members().contains(term))
-    };
-    if before.len() != after.len() || !before.iter().zip(&after).all(admits) {
+    if before.len() != after.len() || !admits(&before, &after) {
         check.report(&kinds::GENERICS_CHANGED, &new, "has other type parameters, or a constraint that may admit less");
-    } else if before != after {
+    } else if !admits(&after, &before) {
         check.report(&kinds::WIDENED, &new, "has a looser constraint");
     }
 }
 
 /// Compares functions, methods, or the methods of interfaces.
 fn function(check: &mut Check, old: Definition, new: Definition) {
+    let api = check.api;
     type_parameters(check, old, new);
     for (list, noun, changed) in
         [(PARAMETERS, "parameter", &kinds::PARAMETER_TYPE_CHANGED), (RESULTS, "result", &kinds::RETURN_TYPE_CHANGED)]
@@ -126,7 +110,7 @@ fn function(check: &mut Check, old: Definition, new: Definition) {
             before.iter().zip(&after).for_each(|(&was, &is)| hidden_type(check, was, is));
         }
         for ((was, is), place) in
-            before.into_iter().zip(after).zip(1..).filter(|((was, is), _)| read(*was) != read(*is))
+            before.into_iter().zip(after).zip(1..).filter(|((was, is), _)| read(api, *was) != read(api, *is))
         {
             check.report(changed, &is, format!("has as {noun} {place} {}", is.in_place_of(&was)));
         }
@@ -144,16 +128,8 @@ fn hidden_type(check: &mut Check, old: Definition, new: Definition) {
     }
 }
 
-/// The name in `*Name[T]`.
-fn base(mut written: Definition<'_>) -> Definition<'_> {
-    while let (STAR | INDEX, Some(inner)) = (written.kind(), written.children().next()) {
-        written = inner;
-    }
-    written
-}
-
 fn value(check: &mut Check, old: Definition, new: Definition) {
-    let [before, after] = [old, new].map(value_type);
+    let [before, after] = [old, new].map(|side| value_type(check.api, side));
     if before.is_some() != after.is_some() && old.kind() == VARIABLE_DECLARATION {
         return;
     }
@@ -169,7 +145,8 @@ fn value(check: &mut Check, old: Definition, new: Definition) {
 }
 
 /// A variable's or a constant's type, as far as its declaration shows it.
-fn value_type(declaration: Definition) -> Option<Type> {
+fn value_type(api: &Api, declaration: Definition) -> Option<Type> {
+    let read = |written| read(api, written);
     if let Some(declared) = declaration.child(DECLARED_TYPE) {
         return declared.children().next().map(read);
     }
@@ -196,21 +173,22 @@ fn value_type(declaration: Definition) -> Option<Type> {
 
 fn named_type(check: &mut Check, old: Definition, new: Definition) {
     type_parameters(check, old, new);
-    let (before, after) = (defined(old), defined(new));
+    let (before, after) = (underlying(old), underlying(new));
     match (before.kind(), after.kind()) {
-        (INTERFACE_TYPE, INTERFACE_TYPE) => {}
-        (STRUCT_TYPE, STRUCT_TYPE) => match [before, after].map(|side| side.child(NOT_COMPARABLE).is_some()) {
-            [false, true] => check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be compared or be a map's key"),
-            [true, false] => check.report(&kinds::WIDENED, &new, "can now be compared"),
-            _ => {}
-        },
-        _ if old.bits() == new.bits() && read(before) == read(after) => {}
+        (INTERFACE_TYPE, INTERFACE_TYPE) | (STRUCT_TYPE, STRUCT_TYPE) => {}
+        _ if old.bits() == new.bits() && read(check.api, before) == read(check.api, after) => {}
         _ => {
             return check.report(&kinds::TYPE_CHANGED, &new, format!("is {}", after.in_place_of(&before)));
         }
     }
-    let (before, after) = (Members::of(old), Members::of(new));
-    let is_open = defined(old).kind() == INTERFACE_TYPE && !before.is_sealed;
+    match [before, after].map(is_comparable) {
+        [true, false] => check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be compared or be a map's key"),
+        [false, true] => check.report(&kinds::WIDENED, &new, "can now be compared"),
+        _ => {}
+    }
+    let is_interface = before.kind() == INTERFACE_TYPE;
+    let (before, after) = (Members::of(check.api, old), Members::of(check.api, new));
+    let is_open = is_interface && !before.is_sealed;
     if is_open && after.is_sealed {
         check.report(&kinds::CAPABILITY_LOST, &new, "has a private method now, so clients can no longer implement it");
     }
@@ -240,7 +218,7 @@ fn named_type(check: &mut Check, old: Definition, new: Definition) {
 fn member(check: &mut Check, was: &Member, is: &Member) {
     let is_field = |member: &Member| matches!(member.node.kind(), FIELD | EMBEDDED_FIELD);
     match (was.node.children().next().filter(|_| is_field(was)), is.node.children().next().filter(|_| is_field(is))) {
-        (Some(before), Some(after)) if read(before) == read(after) => {}
+        (Some(before), Some(after)) if read(check.api, before) == read(check.api, after) => {}
         (Some(before), Some(after)) => {
             check.report(&kinds::TYPE_CHANGED, &is.node, format!("is {}", after.in_place_of(&before)))
         }
@@ -275,12 +253,13 @@ struct Members<'s> {
 
 impl<'s> Members<'s> {
     /// A shallower member hides a deeper one, so embedded types are taken level by level.
-    fn of(declaration: Definition<'s>) -> Members<'s> {
+    fn of(api: &Api, declaration: Definition<'s>) -> Members<'s> {
         let mut members = Members::default();
         let mut level = vec![(declaration, false)];
         let mut seen = vec![declaration.symbol()];
         while !level.is_empty() {
-            let embedded = level.into_iter().flat_map(|(declaration, by_pointer)| members.add(declaration, by_pointer));
+            let embedded =
+                level.into_iter().flat_map(|(declaration, by_pointer)| members.add(api, declaration, by_pointer));
             level = embedded.collect();
             level.retain(|(inner, _)| !seen.contains(&inner.symbol()));
             seen.extend(level.iter().map(|(inner, _)| inner.symbol()));
@@ -290,8 +269,8 @@ impl<'s> Members<'s> {
     }
 
     /// Adds one type's own members, and returns the types of the tree that it embeds.
-    fn add(&mut self, declaration: Definition<'s>, by_pointer: bool) -> Vec<(Definition<'s>, bool)> {
-        let (body, mut embedded) = (defined(declaration), Vec::new());
+    fn add(&mut self, api: &Api, declaration: Definition<'s>, by_pointer: bool) -> Vec<(Definition<'s>, bool)> {
+        let (body, mut embedded) = (underlying(declaration), Vec::new());
         let methods = declaration.attached().into_iter().filter(|method| !method.path().ends_with("_test.go"));
         for part in methods.chain(body.children().filter(|_| matches!(body.kind(), STRUCT_TYPE | INTERFACE_TYPE))) {
             let name = part.text().rsplit('.').next().unwrap_or_default();
@@ -312,7 +291,7 @@ impl<'s> Members<'s> {
             let Some(written) = written else { continue };
             match base(written).resolve().first() {
                 Some(&target) => embedded.push((unaliased(target), by_pointer || written.kind() == STAR)),
-                None => self.opaque.push(read(written)),
+                None => self.opaque.extend(demands(api, written)),
             }
         }
         embedded

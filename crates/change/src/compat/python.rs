@@ -1,6 +1,8 @@
 //! Python's rules: every call that worked must still bind the same way, and annotated types must still fit.
 
 mod classes;
+mod enums;
+mod namesakes;
 mod signatures;
 mod subtyping;
 
@@ -28,7 +30,7 @@ pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition
 
 /// What `name = other` stands for, if that is a function or a class of the tree.
 fn unaliased(definition: Definition<'_>, depth: usize) -> Vec<Definition<'_>> {
-    let value = Variable::of(definition).and_then(|variable| variable.value).filter(|_| depth < MOST_DEPTH);
+    let value = value_of(definition).filter(|_| depth < MOST_DEPTH);
     let targets: Vec<_> =
         value.into_iter().flat_map(|value| value.resolve()).flat_map(|target| unaliased(target, depth + 1)).collect();
     if targets.iter().any(|&target| Variable::of(target).is_none()) { targets } else { vec![definition] }
@@ -63,18 +65,43 @@ fn definitions<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>]
         (Nature::Function, Some(_)) => signatures::compare_all(check, types, &olds, &news),
         (Nature::Class, Some(&new)) => classes::compare(check, types, old, new),
         (Nature::Attribute, Some(_)) => attribute(check, types, &olds, &news),
-        // A call may give a function or a class, and a name may stand for one from outside the tree.
-        _ if is_computed(old) || is_computed(last) => {}
-        _ => {
-            let noun = |definition| ["a function", "a class", "an attribute"][nature(definition) as usize];
-            check.report(&kinds::KIND_CHANGED, &last, format!("is {}, and was {}", noun(last), noun(old)));
+        (Nature::Function | Nature::Class, None) if let Some(call) = value_of(last).filter(|it| it.kind() == CALL) => {
+            match wrapped(call).filter(|&inner| nature(inner) == nature(old)) {
+                // Whether a function takes the `self` of a method cannot be told.
+                Some(inner) if is_method(inner) != is_method(old) => {}
+                Some(inner) => definitions(check, types, &olds, &[inner]),
+                None => {
+                    let message = format!("is {}, which cannot be shown to fit: it was {}", call.quote(), noun(old));
+                    check.report(&kinds::KIND_CHANGED, &last, message)
+                }
+            }
         }
+        // What a call gave is not known, and a name may stand for a function or a class from outside the tree.
+        _ if is_computed(old) || is_computed(last) => {}
+        _ => check.report(&kinds::KIND_CHANGED, &last, format!("is {}, and was {}", noun(last), noun(old))),
     }
 }
 
+fn noun(definition: Definition) -> &'static str {
+    ["a function", "a class", "an attribute"][nature(definition) as usize]
+}
+
+fn is_method(definition: Definition) -> bool {
+    matches!(definition.kind(), METHOD | GENERIC_METHOD)
+}
+
+fn value_of(definition: Definition<'_>) -> Option<Definition<'_>> {
+    Variable::of(definition)?.value
+}
+
 fn is_computed(definition: Definition) -> bool {
-    let value = Variable::of(definition).and_then(|variable| variable.value);
-    value.is_some_and(|value| matches!(value.kind(), CALL | NAME | ATTRIBUTE | LAMBDA | SUBSCRIPT))
+    value_of(definition).is_some_and(|value| matches!(value.kind(), CALL | NAME | ATTRIBUTE | LAMBDA | SUBSCRIPT))
+}
+
+/// The `f` of `decorator(f)`, whose signature that is taken to keep.
+fn wrapped(call: Definition<'_>) -> Option<Definition<'_>> {
+    let argument = call.children().nth(1).filter(|_| !last_name(call).starts_with("partial"))?;
+    argument.resolve().into_iter().flat_map(|target| unaliased(target, 0)).last()
 }
 
 /// Compares variables, fields, properties and type aliases.

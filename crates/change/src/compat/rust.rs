@@ -4,6 +4,7 @@
 //! so here. `api` finds declarations, `scope` and `bounds` read them as types, and the rest compare those.
 
 mod api;
+mod associated;
 mod attributes;
 mod auto_traits;
 mod bounds;
@@ -45,7 +46,8 @@ pub(super) fn check(comparison: &Comparison) -> Vec<Finding> {
 
     // A type that clients cannot name is API once a signature hands it to them. Its methods may hand them more.
     let mut done = HashSet::default();
-    let api = &super::Api { old: comparison.old, kept: Vec::new(), javascript: Default::default() };
+    let api =
+        &super::Api { old: comparison.old, new: comparison.new, kept: Vec::new(), javascript: Default::default() };
     loop {
         let (olds, news) = (old.unnamed_types(), new.unnamed_types());
         let names: Vec<&String> =
@@ -226,6 +228,8 @@ fn same_type(check: &mut Check, old: &Item, new: &Item, normalize: fn(Type) -> T
     let (Some(was), Some(is)) = (scope::written_type(old.node), scope::written_type(new.node)) else { return };
     if normalize(old.scope.output(was)) != normalize(new.scope.output(is)) {
         check.report(&kinds::TYPE_CHANGED, &new.node, format!("is {}", is.in_place_of(&was)));
+    } else {
+        associated::compare(check, &associated::uses(&old.scope, [was]), &associated::uses(&new.scope, [is]));
     }
 }
 

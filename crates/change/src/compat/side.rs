@@ -14,11 +14,13 @@ pub(super) struct Side<'s> {
     pub graph: &'s Graph<'s>,
     pub is_old: bool,
     files: Vec<OnceLock<Option<Box<Parsed>>>>,
+    /// Its classes and types, sorted by name.
+    types: OnceLock<Vec<Node>>,
 }
 
 impl<'s> Side<'s> {
     pub fn new(graph: &'s Graph<'s>, is_old: bool) -> Side<'s> {
-        Side { graph, is_old, files: graph.sources.ids().map(|_| OnceLock::new()).collect() }
+        Side { graph, is_old, files: graph.sources.ids().map(|_| OnceLock::new()).collect(), types: OnceLock::new() }
     }
 
     /// The symbols of some files, and all whose signatures lead to one of those.
@@ -28,9 +30,9 @@ impl<'s> Side<'s> {
         let mut pending = Vec::new();
         for node in graph.nodes() {
             let links = sources.links(node.file);
-            // A variable's type may be that of its value.
-            let is_variable = links.symbol(node.symbol).item == Item::Variable;
-            let mentions = links.mentions_of(node.symbol).iter().filter(|mention| mention.in_signature || is_variable);
+            // A variable's type may be that of its value, and a type's private fields decide what it can do.
+            let is_shown = matches!(links.symbol(node.symbol).item, Item::Variable | Item::Type);
+            let mentions = links.mentions_of(node.symbol).iter().filter(|mention| mention.in_signature || is_shown);
             let mentioned = mentions.flat_map(|mention| graph.meaning(node.file, mention.path)).map(|used| used.node);
             mentioned
                 .chain(graph.attached(node).iter().copied())
@@ -71,11 +73,20 @@ impl<'s> Side<'s> {
             .collect()
     }
 
-    /// The declarations of the symbols with one qualified name, in any file.
-    pub fn named(&'s self, name: &str) -> impl Iterator<Item = Definition<'s>> {
-        let found =
-            self.graph.nodes().filter(move |node| self.graph.sources.links(node.file).name(node.symbol) == name);
-        found.filter_map(|node| self.definition(node))
+    /// The classes and types with one qualified name, in the files whose paths pass a test.
+    pub fn types_named(&'s self, name: &str, is_place: impl Fn(&str) -> bool) -> Vec<Definition<'s>> {
+        let sources = self.graph.sources;
+        let name_of = |node: &Node| sources.links(node.file).name(node.symbol);
+        let types = self.types.get_or_init(|| {
+            let is_type =
+                |node: &Node| matches!(sources.links(node.file).symbol(node.symbol).item, Item::Class | Item::Type);
+            let mut types: Vec<Node> = self.graph.nodes().filter(is_type).collect();
+            types.sort_by_key(name_of);
+            types
+        });
+        let named =
+            types[types.partition_point(|node| name_of(node) < name)..].iter().take_while(|node| name_of(node) == name);
+        named.filter(|node| is_place(sources.path(node.file))).filter_map(|&node| self.definition(node)).collect()
     }
 
     /// A symbol's declaration.

@@ -17,6 +17,7 @@ use crate::links::{Extraction, FILE, Import, Meaning, Scope};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
 use crate::{Clients, Export, FileId, Node, Sources};
 use modules::GoModules;
+pub use modules::go_module_path;
 
 /// A fact: the name in the package clause.
 const PACKAGE: u8 = 0;

@@ -6,9 +6,9 @@ use canontra_ir::{Api, Flow};
 use canontra_lang_python::kinds::bits::parameter::{KEYWORD_ONLY, ORDINARY};
 use canontra_lang_python::kinds::*;
 
-use super::signatures::{Parameter, compare_parameters, parameters, value};
-use super::subtyping::{Types, standard_name};
-use super::{Variable, decorators, definitions, has_decorator, keyword, last_name, unaliased};
+use super::signatures::{Parameter, compare_parameters, parameters};
+use super::subtyping::{Types, Variance, standard_name};
+use super::{Variable, decorators, definitions, enums, has_decorator, keyword, last_name, unaliased, value_of};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;
@@ -36,6 +36,26 @@ const OF_OBJECT: [&str; 17] = [
 
 /// Bases that give a class no members, and that no client tests for.
 const MARKERS: [&str; 4] = ["object", "Generic", "Protocol", "ABC"];
+
+/// Bases from outside the tree whose instances have no hash.
+const UNHASHABLE: [&str; 16] = [
+    "dict",
+    "Dict",
+    "list",
+    "List",
+    "set",
+    "Set",
+    "deque",
+    "defaultdict",
+    "OrderedDict",
+    "UserDict",
+    "UserList",
+    "Mapping",
+    "MutableMapping",
+    "MutableSet",
+    "TypedDict",
+    "BaseModel",
+];
 
 /// A class with all that it inherits from the tree.
 pub(super) struct Class<'s> {
@@ -72,6 +92,14 @@ impl<'s> Class<'s> {
         class
     }
 
+    pub fn definition(&self) -> Definition<'s> {
+        self.line[0]
+    }
+
+    pub fn has_member(&self, name: &str) -> bool {
+        self.members.contains_key(name)
+    }
+
     /// The names of all its bases.
     pub fn ancestors(&self) -> impl Iterator<Item = &'s str> {
         self.line[1..].iter().map(Definition::text).chain(self.foreign.iter().copied())
@@ -81,7 +109,7 @@ impl<'s> Class<'s> {
         self.foreign.iter().any(|base| !MARKERS.contains(base))
     }
 
-    fn derives(&self, names: &[&str]) -> bool {
+    pub fn derives(&self, names: &[&str]) -> bool {
         self.foreign.iter().any(|base| names.contains(base))
     }
 
@@ -113,6 +141,35 @@ impl<'s> Class<'s> {
             }
         }
         (!self.has_foreign_base() && !self.members.contains_key("__new__")).then(Vec::new)
+    }
+
+    /// The parameters of its `__new__`, unless that passes on whatever it is given.
+    fn allocator(&self) -> Option<Vec<Parameter<'s>>> {
+        let written =
+            self.members.get("__new__")?.last().filter(|written| written.kind() != FIELD && !self.is_enum())?;
+        Some(parameters(*written)).filter(|all| all.is_empty() || !all.iter().all(Parameter::is_variadic))
+    }
+
+    fn is_enum(&self) -> bool {
+        self.derives(&["Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"])
+    }
+
+    /// A class that defines equality and no hash loses the hash that it would inherit.
+    fn is_hashable(&self) -> bool {
+        let decides = |&class: &Definition| {
+            let own = members(class);
+            if let Some(&hash) = own.iter().rfind(|member| member.text() == "__hash__") {
+                return Some(hash.kind() != FIELD || value_of(hash).is_some_and(|value| value.kind() != NONE));
+            }
+            let is_set = |decorator, name, kind| keyword(decorator, name).is_some_and(|value| value.kind() == kind);
+            if let Some(decorator) = record_decorator(class).filter(|&decorator| !is_set(decorator, "eq", FALSE)) {
+                let is_asked = ["frozen", "unsafe_hash", "hash"].iter().any(|name| is_set(decorator, name, TRUE));
+                return Some(is_asked || last_name(decorator) == "frozen");
+            }
+            // A stub need not list the hash.
+            (!class.path().ends_with('i') && own.iter().any(|member| member.text() == "__eq__")).then_some(false)
+        };
+        self.line.iter().find_map(decides).unwrap_or_else(|| !self.derives(&UNHASHABLE))
     }
 
     fn is_frozen(&self) -> bool {
@@ -153,7 +210,7 @@ fn bases(class: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
 }
 
 /// A class's own members in order, under conditions too.
-fn members(class: Definition<'_>) -> Vec<Definition<'_>> {
+pub(super) fn members(class: Definition<'_>) -> Vec<Definition<'_>> {
     let (mut found, mut pending) = (Vec::new(), Vec::from_iter(scope(class).child(CLASS_BODY)));
     while let Some(node) = pending.pop() {
         let role = node.tree().role(node.node);
@@ -217,6 +274,17 @@ pub(super) fn compare<'s>(check: &mut Check, types: &Types<'s>, old: Definition<
     for base in after.ancestors().filter(is_visible).filter(|base| lacks(&before, base)) {
         check.report(&kinds::WIDENED, &new, format!("now derives from `{base}`"));
     }
+    for (was, is) in bases(old).zip(bases(new)).filter(|(was, is)| was.text() == is.text() && was.dotted().is_some()) {
+        if was.resolve().iter().all(|base| base.kind() == CLASS) {
+            types.compare(check, &kinds::BASE_REMOVED, "derives from", Variance::Covariant, was, is);
+        }
+    }
+    if before.is_hashable() && !after.is_hashable() {
+        check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be hashed, and so be a key or in a set");
+    }
+    if before.is_enum() {
+        enums::compare(check, &before, &after);
+    }
     if !has_decorator(old, "final") && has_decorator(new, "final") {
         check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be subclassed");
     }
@@ -228,9 +296,14 @@ pub(super) fn compare<'s>(check: &mut Check, types: &Types<'s>, old: Definition<
     if was != is && was > 0 && is > 0 {
         check.report(&kinds::GENERICS_CHANGED, &new, format!("has {is} type parameters, where it had {was}"));
     }
-    if let Some((olds, news)) = before.constructor().zip(after.constructor()) {
-        let at = after.members.get("__init__").map_or(new, |all| all[0]);
-        compare_parameters(&mut check.member("__init__"), types, &olds, &news, at);
+    // A call goes to `__new__` and then to `__init__`. Where a version has only one of them, that decides.
+    let allocators = before.allocator().zip(after.allocator());
+    let [olds, news] = [&before, &after]
+        .map(|class| class.constructor().or_else(|| class.allocator().filter(|_| allocators.is_none())));
+    for (name, both) in [("__new__", allocators), ("__init__", olds.zip(news))] {
+        let Some((olds, news)) = both else { continue };
+        let at = after.members.get(name).map_or(new, |all| all[0]);
+        compare_parameters(&mut check.member(name), types, &olds, &news, at);
     }
     compare_members(check, types, &before, &after);
 }
@@ -238,7 +311,6 @@ pub(super) fn compare<'s>(check: &mut Check, types: &Types<'s>, old: Definition<
 fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>, after: &Class<'s>) {
     let counts =
         |name: &str, all: &[Definition]| all[0].is_public() && name != "__init__" && !OF_OBJECT.contains(&name);
-    let is_enum = before.derives(&["Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"]);
     for (&name, olds) in before.members.iter().filter(|(name, all)| counts(name, all)) {
         let check = &mut check.member(name);
         let Some(news) = after.members.get(name) else {
@@ -248,12 +320,6 @@ fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>,
             continue;
         };
         definitions(check, types, olds, news);
-        if let (true, [Some(was), Some(is)]) =
-            (is_enum, [olds, news].map(|all| Variable::of(all[0]).and_then(|field| field.value)))
-            && value(was, 0) != value(is, 0)
-        {
-            check.report(&kinds::VALUE_CHANGED, &news[0], format!("is {}, and was {}", is.quote(), was.quote()));
-        }
     }
     let initializers = before.members.get("__init__").into_iter().flatten();
     for attribute in initializers.flat_map(|&initializer| assigned_attributes(initializer)) {

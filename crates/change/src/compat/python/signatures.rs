@@ -36,7 +36,7 @@ impl Parameter<'_> {
         matches!(self.mode, ORDINARY | KEYWORD_ONLY)
     }
 
-    fn is_variadic(&self) -> bool {
+    pub fn is_variadic(&self) -> bool {
         matches!(self.mode, VAR_POSITIONAL | VAR_KEYWORD)
     }
 
@@ -182,9 +182,7 @@ pub(super) fn compare_parameters<'s>(
         parameter(check, types, old, &news[found], place == found);
     }
     for (new, _) in news.iter().zip(is_matched).filter(|(_, is_matched)| !is_matched) {
-        // What was `*args` or `**kwargs` may only have been given a name.
-        let was_absorbed = has(olds, VAR_KEYWORD) && has(olds, VAR_POSITIONAL) && olds.len() == 2;
-        if new.default.is_none() && !new.is_variadic() && !was_absorbed {
+        if new.default.is_none() && !new.is_variadic() {
             check.report(&kinds::PARAMETER_ADDED, &new.at, format!("now requires `{}`", new.name));
         } else if new.by_position() && has(olds, VAR_POSITIONAL) && !has(olds, VAR_KEYWORD) {
             check.report(

@@ -6,6 +6,7 @@ use canontra_lang_python::kinds::*;
 use foldhash::HashMap;
 
 use super::classes::Class;
+use super::namesakes::{self, Origin};
 use super::{MOST_DEPTH, Variable, keyword, last_name};
 use crate::compat::Check;
 use crate::compat::side::Definition;
@@ -92,6 +93,8 @@ pub(super) enum Variance {
 #[derive(Default)]
 pub(super) struct Types<'s> {
     classes: RefCell<HashMap<String, Vec<&'s str>>>,
+    /// Where the classes come from that the type being read names.
+    origins: RefCell<Vec<Origin<'s>>>,
 }
 
 impl<'s> Types<'s> {
@@ -105,14 +108,16 @@ impl<'s> Types<'s> {
         old: Definition<'s>,
         new: Definition<'s>,
     ) {
-        let (before, after) = (self.read(old, 0), self.read(new, 0));
+        let [(before, olds), (after, news)] = [old, new].map(|written| (self.read(written, 0), self.origins.take()));
+        let olds: Vec<Origin> = olds.into_iter().filter_map(|origin| origin.in_version(new.side)).collect();
         // A class that only the old type names may have gained the base that the new one names.
         for member in before
             .members()
             .iter()
             .filter(|member| before != after && self.classes.borrow().contains_key(head(member).0))
         {
-            new.side.named(head(member).0).filter(|found| found.kind() == CLASS).for_each(|class| self.learn(class));
+            let found = new.side.types_named(head(member).0, |_| true);
+            found.into_iter().filter(|found| found.kind() == CLASS).for_each(|class| self.learn(class));
         }
         let accepted = match head(&after) {
             ("TypeVar", [bound]) if variance == Variance::Contravariant => bound,
@@ -121,7 +126,7 @@ impl<'s> Types<'s> {
         let is_narrower = self.fits(&after, &before) || (variance == Variance::Covariant && head(&after).0 == "Any");
         let is_wider = self.fits(&before, &after) || self.fits(&before, accepted);
         let message = format!("{phrase} {}", new.in_place_of(&old));
-        match (is_narrower, is_wider, variance) {
+        match (is_narrower && namesakes::fit(&news, &olds), is_wider && namesakes::fit(&olds, &news), variance) {
             (true, true, _) => {}
             (true, _, Variance::Covariant) | (_, true, Variance::Contravariant) => {
                 check.report(&kinds::WIDENED, &new, message)
@@ -164,6 +169,7 @@ impl<'s> Types<'s> {
         let name = node.imported_name()?;
         let Some(&target) = node.resolve().last() else {
             let Type::Named(_) = Type::of(node) else { return None };
+            self.origins.borrow_mut().extend(Origin::outside(node, &name));
             let mut outward = std::iter::successors(Some(node), Definition::parent);
             return Some(match (&*standard_name(&name), outward.find(|outer| outer.kind() == CLASS)) {
                 ("Self", Some(class)) => {
@@ -176,6 +182,7 @@ impl<'s> Types<'s> {
         };
         if target.kind() == CLASS {
             self.learn(target);
+            self.origins.borrow_mut().push(Origin::Tree(target));
             return None;
         }
         let value = Variable::of(target)?.value.filter(|_| depth < MOST_DEPTH)?;

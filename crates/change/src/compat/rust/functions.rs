@@ -5,7 +5,7 @@ use canontra_lang_rust::kinds::*;
 use super::bounds::{self, Bounds};
 use super::lifetimes::{self, Borrows};
 use super::scope::{self, Item, contains, is, name, parts, reference, substitute, unify, unit, written_type};
-use super::{Substitution, attributes};
+use super::{Substitution, associated, attributes};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
@@ -32,6 +32,7 @@ struct Signature<'a> {
     output: Type,
     borrows: Borrows,
     bounds: Bounds,
+    associated: Vec<associated::Use<'a>>,
     /// How many type parameters a caller may spell out, and how many there are with the `impl Trait`s.
     named: u32,
     total: u32,
@@ -76,8 +77,9 @@ impl<'a> Signature<'a> {
         let is_self_borrowed =
             node.child(SELF_PARAMETER).is_some() && contains(&types[0], &|part| is(part, REFERENCE_TYPE));
         let borrows = Borrows { inputs: input_lifetimes, output: output_lifetimes, is_self_borrowed };
+        let associated = associated::uses(&scope, inputs.iter().copied().chain(returned(node)));
         let (inputs, total) = (inputs.into_iter().zip(types).collect(), next - FIRST);
-        Signature { node, inputs, output, borrows, bounds, named: total - anonymous.len() as u32, total }
+        Signature { node, inputs, output, borrows, bounds, associated, named: total - anonymous.len() as u32, total }
     }
 }
 
@@ -98,6 +100,7 @@ pub fn compare(check: &mut Check, old: &Item, new: &Item, clients: Clients) {
             check.report(&kinds::WIDENED, &new.node, "is now there for more type arguments");
         }
         let (mut before, after) = (Signature::of(old), Signature::of(new));
+        associated::compare(check, &before.associated, &after.associated);
         if after.total > before.total {
             before.bounds.extend(super::impls::known_implementers(new));
         }

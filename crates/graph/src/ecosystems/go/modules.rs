@@ -72,6 +72,11 @@ impl<'a> GoModules<'a> {
     }
 }
 
+/// The module path that a `go.mod` declares.
+pub fn go_module_path(text: &str) -> String {
+    Manifest::parse("", text).module
+}
+
 impl Manifest {
     fn parse(folder: &str, text: &str) -> Manifest {
         let mut manifest = Manifest::default();

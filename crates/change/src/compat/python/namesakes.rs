@@ -1,0 +1,68 @@
+//! Tells apart classes with one last name, which subtyping takes for one.
+
+use canontra_lang_python::kinds::CLASS;
+
+use super::classes::Class;
+use crate::compat::side::{Definition, Side};
+
+/// These give each other's types under the same names.
+const SYNONYMOUS: [&str; 7] =
+    ["typing", "typing_extensions", "collections", "builtins", "_typeshed", "types", "contextlib"];
+
+/// A class that a written type names.
+#[derive(Clone)]
+pub(super) enum Origin<'s> {
+    Tree(Definition<'s>),
+    /// A package may give a class from several of its modules, so only the package counts.
+    Outside {
+        package: String,
+        name: &'s str,
+    },
+}
+
+impl<'s> Origin<'s> {
+    /// `None` unless the file is known to import the name from outside the tree.
+    pub fn outside(written: Definition<'s>, imported: &str) -> Option<Origin<'s>> {
+        let package = imported.split_once('.')?.0;
+        let mut modules = written.side.graph.outside_imports(written.symbol().file);
+        let is_known = !package.is_empty() && modules.any(|module| module.split('.').next() == Some(package));
+        (is_known && !SYNONYMOUS.contains(&package))
+            .then(|| Origin::Outside { package: package.to_owned(), name: written.text() })
+    }
+
+    /// The same in another version. `None` for a class that has moved, which may then be any of its name.
+    pub fn in_version(self, side: &'s Side<'s>) -> Option<Origin<'s>> {
+        let Origin::Tree(class) = self else { return Some(self) };
+        let found = side.types_named(class.text(), |path| module(path) == module(class.path()));
+        found.into_iter().find(|twin| twin.kind() == CLASS).map(Origin::Tree)
+    }
+
+    fn name(&self) -> &str {
+        match self {
+            Origin::Tree(class) => class.text(),
+            Origin::Outside { name, .. } => name,
+        }
+    }
+
+    fn fits(&self, namesake: &Origin) -> bool {
+        match (self, namesake) {
+            (Origin::Tree(class), Origin::Tree(other)) if module(class.path()) == module(other.path()) => true,
+            (Origin::Tree(class), _) => Class::of(*class).ancestors().any(|base| base == class.text()),
+            (Origin::Outside { package, .. }, Origin::Outside { package: other, .. }) => package == other,
+            (Origin::Outside { .. }, Origin::Tree(_)) => false,
+        }
+    }
+}
+
+/// Whether each given class is or derives from one of its wanted namesakes, if it has any.
+pub(super) fn fit(given: &[Origin], wanted: &[Origin]) -> bool {
+    given.iter().all(|given| {
+        let mut namesakes = wanted.iter().filter(|wanted| wanted.name() == given.name()).peekable();
+        namesakes.peek().is_none() || namesakes.any(|wanted| given.fits(wanted))
+    })
+}
+
+/// A stub and its code are one module.
+fn module(path: &str) -> &str {
+    path.trim_end_matches('i')
+}
