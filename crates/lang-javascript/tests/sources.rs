@@ -47,3 +47,8 @@ fn long_flat_code_takes_no_depth() {
         assert!(builder.drafts().count() > 100_000, "{link}");
     }
 }
+
+#[test]
+fn a_pure_comment_that_the_parser_meets_twice_is_only_a_syntax_error() {
+    assert_eq!(error("js", "const a = (/*#__PURE__*/a = /*#__PURE__*/\n\x0cconst a = (/*#)();\n").line, 2);
+}
