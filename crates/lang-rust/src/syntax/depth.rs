@@ -61,7 +61,7 @@ pub fn too_deep(tokens: Tokens) -> Option<u32> {
             MINUS | STAR | BANG | DOT => levels += usize::from(!ends_operand(before)),
             EQ if matches!(before, EQ | BANG) || tokens.kind(at + 1) == EQ => {}
             EQ | AT => levels += 1,
-            AWAIT_KW | AS_KW => {}
+            AS_KW => {}
             _ => levels += usize::from(kind.is_any_identifier() && !ends_operand(kind)),
         }
         levels > MOST_LEVELS
@@ -69,5 +69,5 @@ pub fn too_deep(tokens: Tokens) -> Option<u32> {
 }
 
 fn ends_operand(kind: SyntaxKind) -> bool {
-    kind.is_literal() || matches!(kind, IDENT | SELF_KW | TRUE_KW | FALSE_KW | QUESTION | R_PAREN | R_BRACK)
+    kind.is_literal() || matches!(kind, IDENT | AWAIT_KW | SELF_KW | TRUE_KW | FALSE_KW | QUESTION | R_PAREN | R_BRACK)
 }
