@@ -211,7 +211,7 @@ fn renaming_the_jsx_factory_of_the_settings_is_not_cosmetic() {
     for (old, new, level) in [("k", "mk", "internal"), ("mk", "k", "internal"), ("j", "k", "cosmetic")] {
         let settings = r#"{"compilerOptions": {"jsxFactory": "mk"}}"#;
         let folder = repository(&[("a.jsx", &component(old)), ("tsconfig.json", settings)]);
-        folder.write("a.jsx", &component(new));
+        folder.write("a.jsx", component(new));
         assert_eq!(folder.run(&["diff", "--json"]).json()["level"], level, "{old} to {new}");
     }
 }
