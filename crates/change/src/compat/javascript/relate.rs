@@ -222,9 +222,13 @@ impl<'s> Comparer<'s> {
     fn unions(&mut self, source: &Type<'s>, target: &Type<'s>, by: Supplier) -> Fit {
         let (mut fit, mut left) = (Fit::Same, Vec::new());
         let mut is_met = vec![false; target.members().len()];
+        let targets = target.members();
+        let literals: HashMap<_, usize> =
+            targets.iter().zip(0..).filter_map(|(it, place)| Some((literal(it)?, place))).collect();
         for member in source.members() {
-            let named =
-                target.members().iter().zip(0..).filter_map(|(it, place)| Some((self.by_name(member, it, by)?, place)));
+            let places =
+                literal(member).and_then(|it| literals.get(&it)).map_or(0..targets.len(), |&place| place..place + 1);
+            let named = places.filter_map(|place| Some((self.by_name(member, &targets[place], by)?, place)));
             match named.filter(|(fit, _)| fit.holds()).min_by_key(|(fit, place)| (fit.clone(), is_met[*place])) {
                 Some((paired, place)) => (is_met[place], fit) = (true, fit.max(paired)),
                 None => left.extend(Evaluator::new().alternatives(member)),
@@ -234,7 +238,7 @@ impl<'s> Comparer<'s> {
             return fit;
         }
         let opened = |(member, is_met)| Evaluator::new().alternatives(member).into_iter().map(move |it| (it, is_met));
-        let mut targets: Vec<(Type, bool)> = target.members().iter().zip(is_met).flat_map(opened).collect();
+        let mut targets: Vec<(Type, bool)> = targets.iter().zip(is_met).flat_map(opened).collect();
         for member in &left {
             fit = fit.max(self.best_fit(member, &mut targets, by).unwrap_or_else(|| match member {
                 Type::Variable(_, Some(bound)) => self.fits(bound, target, by).max(Fit::Loose),
@@ -343,4 +347,8 @@ pub(super) fn origin<'s>(ty: &Type<'s>) -> Option<Definition<'s>> {
         Type::Function(overloads) => overloads.first().map(|first| first.at),
         _ => None,
     }
+}
+
+fn literal<'t>(ty: &'t Type) -> Option<(u8, &'t str)> {
+    if let Type::Literal(kind, text) = ty { Some((kind.0, text)) } else { None }
 }

@@ -202,9 +202,13 @@ impl<'s> Comparer<'s> {
             _ => return Vec::new(),
         };
         let label = is.label(place);
-        let moved_to = new.parameters.iter().position(|it| it.name().is_some() && it.name() == was.name());
+        let moved_to = || new.parameters.iter().position(|it| it.name().is_some() && it.name() == was.name());
         // A name that gives way to a new one, as in a change of spelling, says nothing. One that goes elsewhere does.
-        if let Some(moved_to) = moved_to.filter(|_| is_library && is.name() != was.name() && !was.is_rest) {
+        if is_library
+            && is.name() != was.name()
+            && !was.is_rest
+            && let Some(moved_to) = moved_to()
+        {
             let message = format!("takes {} as parameter {}, which was {}", was.label(place), moved_to + 1, place + 1);
             return vec![Difference::new(&kinds::PARAMETER_MOVED, is.at, message)];
         }

@@ -5,6 +5,7 @@ use canontra_lang_python::kinds::bits::parameter::{
     KEYWORD_ONLY, ORDINARY, POSITIONAL_ONLY, VAR_KEYWORD, VAR_POSITIONAL,
 };
 use canontra_lang_python::kinds::*;
+use foldhash::HashMap;
 
 use super::subtyping::{Types, Variance};
 use super::{MOST_DEPTH, Variable, has_decorator, last_name};
@@ -157,11 +158,13 @@ pub(super) fn compare_parameters<'s>(
 ) {
     let has = |list: &[Parameter], mode: u32| list.iter().any(|parameter| parameter.mode == mode);
     let mut is_matched = vec![false; news.len()];
+    let [old_places, new_places] = [olds, news].map(|list| {
+        let named = list.iter().zip(0..).filter(|(parameter, _)| !parameter.is_variadic());
+        named.map(|(parameter, place)| (parameter.name, place)).collect::<HashMap<&str, usize>>()
+    });
     for (place, old) in olds.iter().enumerate() {
-        let by_name = news.iter().position(|new| new.name == old.name && !new.is_variadic());
-        let is_spare = |new: &Parameter| {
-            old.mode == POSITIONAL_ONLY || olds.iter().all(|other| other.name != new.name || other.is_variadic())
-        };
+        let by_name = new_places.get(old.name).copied();
+        let is_spare = |new: &Parameter| old.mode == POSITIONAL_ONLY || !old_places.contains_key(new.name);
         let by_place =
             news.get(place).filter(|new| old.by_position() && new.by_position() && is_spare(new)).map(|_| place);
         let found = match old.mode {
@@ -217,7 +220,7 @@ fn parameter<'s>(check: &mut Check, types: &Types<'s>, old: &Parameter<'s>, new:
             check.report(
                 &kinds::DEFAULT_CHANGED,
                 at,
-                format!("has {} for the default of `{name}`, which was {}", is.quote(), was.quote()),
+                format!("has for the default of `{name}` {}", is.in_place_of(&was)),
             );
         }
         _ => {}

@@ -39,7 +39,9 @@ pub fn compare_linking(check: &mut Check, old: Definition, new: Definition) {
 
 /// An item's attributes of one name.
 pub fn named<'a>(item: Definition<'a>, name: &str) -> impl Iterator<Item = Definition<'a>> {
-    let holders = item.children().filter(|part| matches!(part.kind(), ATTRIBUTE | CFG_ATTRIBUTE));
+    // They stand before any variants or fields, each of which asks for them.
+    let header = item.children().take_while(|part| !matches!(part.kind(), VARIANT | FIELD));
+    let holders = header.filter(|part| matches!(part.kind(), ATTRIBUTE | CFG_ATTRIBUTE));
     holders.flat_map(|holder| holder.subtree()).filter(move |attribute| {
         let first = attribute.children().next().filter(|_| attribute.kind() == ATTRIBUTE).map(|word| word.text());
         first == Some(name) || (first == Some("unsafe") && attribute.subtree().any(|word| word.text() == name))

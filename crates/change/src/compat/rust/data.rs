@@ -1,6 +1,7 @@
 //! Structs, enums and unions.
 
 use canontra_lang_rust::kinds::*;
+use foldhash::HashMap;
 
 use super::conditions::{self, Condition};
 use super::scope::Item;
@@ -73,6 +74,7 @@ fn record<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
     }
     let shown = [old, new]
         .map(|owner| fields(owner.node).filter(|&field| is_shown(field)).map(|field| owner.at(field)).collect());
+    let [old_places, new_places] = [was, is].map(|owner| fields(owner).map(|field| field.node).collect::<Vec<_>>());
     listed(
         check,
         shown,
@@ -80,8 +82,7 @@ fn record<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
         was_open.then_some((&kinds::REQUIRED_MEMBER_ADDED, "clients' literals and patterns lack it")),
         |check, was, is| {
             same_type(check, was, is, lifetimes::spelled_out);
-            let [before, after] = [(old, was), (new, is)]
-                .map(|(owner, field)| fields(owner.node).position(|other| other.node == field.node.node));
+            let (before, after) = (old_places.binary_search(&was.node.node), new_places.binary_search(&is.node.node));
             if before != after && old.node.kind() == STRUCT && attributes::representation(old.node).contains("C") {
                 check.report(&kinds::MODIFIER_CHANGED, &is.node, "has another place in a `#[repr(C)]` struct");
             }
@@ -136,7 +137,7 @@ fn variants<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
     {
         check.report(&kinds::CAPABILITY_LOST, &new.node, "can no longer be cast to an integer");
     }
-    let (before, after) = (discriminants(old), discriminants(new));
+    let [before, after] = [old, new].map(|owner| discriminants(owner).into_iter().rev().collect::<HashMap<_, _>>());
     let shown = [old, new].map(|owner| {
         variants_of(owner.node).filter(|&variant| is_shown(variant)).map(|variant| owner.at(variant)).collect()
     });
@@ -147,8 +148,7 @@ fn variants<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
         was_closed.then_some((&kinds::VARIANT_ADDED, "clients' matches do not cover it")),
         |check, was, is| {
             record(check, was, is);
-            let [number, now] = [(&before, was), (&after, is)]
-                .map(|(all, variant)| all.iter().find(|known| known.0 == variant.node.text()).map(|known| &known.1));
+            let (number, now) = (before.get(was.node.text()), after.get(is.node.text()));
             match number.zip(now).filter(|(number, now)| has_numbers && number != now) {
                 Some(((None, number), (None, now))) => check.report(
                     &kinds::VALUE_CHANGED,
@@ -164,11 +164,8 @@ fn variants<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
             }
         },
     );
-    let [order, now] = [(&before, &after), (&after, &before)].map(|(own, other)| {
-        own.iter()
-            .map(|variant| variant.0)
-            .filter(|&name| other.iter().any(|variant| variant.0 == name))
-            .collect::<Vec<_>>()
+    let [order, now] = [(old, &after), (new, &before)].map(|(own, other)| {
+        variants_of(own.node).map(|variant| variant.text()).filter(|name| other.contains_key(name)).collect::<Vec<_>>()
     });
     if !has_numbers
         && order != now
