@@ -8,6 +8,7 @@
 """
 
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -106,8 +107,9 @@ def write_gguf(folder: Path, path: Path, kind: str) -> int:
 def bandwidth(threads: int) -> float:
     """The most bytes a second that so many threads read from memory, by NumPy's SIMD maximum."""
     parts = [numpy.ones((1 << 28) // threads, dtype=numpy.uint32) for _ in range(threads)]
-    best = 0.0
-    with ThreadPoolExecutor(threads) as pool:
+    best, cores = 0.0, sorted(os.sched_getaffinity(0))
+    # Left to the scheduler, such short bursts may all run on one core.
+    with ThreadPoolExecutor(threads, initializer=lambda: os.sched_setaffinity(0, [cores.pop()])) as pool:
         for _ in range(20):
             start = time.perf_counter()
             list(pool.map(numpy.max, parts))
