@@ -104,6 +104,17 @@ fn a_closed_pipe_ends_the_run_quietly() {
 }
 
 #[test]
+fn a_closed_pipe_does_not_hide_a_change() {
+    let folder = Folder::with([("a.py", "x = 1\n"), ("b.py", "x = 2\n")]);
+    for command in ["compare", "diff"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = folder.command(&[command, "a.py", "b.py"]).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()), "{command}");
+    }
+}
+
+#[test]
 fn each_shell_gets_completions() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         let run = Folder::with([("a.py", "")]).run(&["completions", shell]);
