@@ -39,6 +39,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 fn read(root: &Path) -> (Repo, Overview) {
     let repo = Repo::open(root).unwrap().with_cache();
     let overview = repo.overview(&Version::WorkTree, &|_, _| {}).unwrap();
+    // The snapshot is freed by the pool, which is this thread.
+    rayon::yield_now();
     (repo, overview)
 }
 

@@ -4,6 +4,7 @@ use crate::support::Folder;
 
 const FINDINGS: &[(&str, &str, &str)] = &[
     ("m.py", "x = 1\n", "def make():\n    def first(): pass\n    return\n"),
+    ("lib.rs", "#[derive('lone)]\npub struct Id(u8);\n", "#[derive(Clone)]\npub struct Id(u16);\n"),
     ("m.d.ts", "type E = F & (E & H);\n", "type E = F & G & H;\n"),
     (
         "m.ts",

@@ -182,8 +182,8 @@ fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>)
 
 impl<'a> Impl<'a> {
     fn new(item: Item<'a>, header: &Type, bounds: Bounds, condition: Condition, title: &str) -> Impl<'a> {
-        let (header, lifetimes) = lifetimes::split(header);
-        let [own, implemented] = [0, 1].map(|place| parts(&header)[place].clone());
+        // Each is split alone, since a derive may hold any token, and a lifetime would be taken out of the header.
+        let [(own, first), (implemented, second)] = [0, 1].map(|place| lifetimes::split(&parts(header)[place]));
         // A derive and its trait may come from different crates.
         let short = name(&implemented)
             .rsplit("::")
@@ -191,7 +191,7 @@ impl<'a> Impl<'a> {
             .filter(|&short| short != "Write" && !name(&implemented).starts_with(IN_TREE));
         let implemented =
             short.map_or(implemented.clone(), |short| applied(short.to_owned(), parts(&implemented).to_vec()));
-        let statics = lifetimes.iter().filter(|&lifetime| lifetime == lifetimes::STATIC).count();
+        let statics = first.iter().chain(&second).filter(|&lifetime| lifetime == lifetimes::STATIC).count();
         Impl {
             item,
             header: node(IMPL, "", vec![own, implemented]),
