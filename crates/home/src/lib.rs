@@ -3,9 +3,6 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-/// What to say when there is no [`user_folder`].
-pub const HOMELESS: &str = "there is no home folder; set CANONTRA_HOME to an absolute path";
-
 /// `$CANONTRA_HOME`, or `canontra` in the XDG state folder. A relative path is not used, as it could lie
 /// inside a checkout.
 pub fn user_folder() -> Option<PathBuf> {

@@ -14,6 +14,9 @@ pub enum Error {
     /// A file could not be read or written.
     #[error("{}: {}", .0.display(), .1)]
     Io(PathBuf, #[source] io::Error),
+    /// The user has no folder to keep them in.
+    #[error("there is no home folder; set CANONTRA_HOME to an absolute path")]
+    Homeless,
     /// What should be a key is not. Only its place is told, since the text may be a secret.
     #[error("{0}: expected an Ed25519 key, as 64 hex digits")]
     BadKey(String),

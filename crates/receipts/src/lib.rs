@@ -25,9 +25,11 @@ mod error;
 mod keys;
 mod ledger;
 mod log;
+mod user;
 
 pub use batch::{Batch, Key, Receipt, Verdict};
 pub use error::{Error, Fault, Result};
 pub use keys::{Keys, PublicKey, SIGNING_KEY_VARIABLE, SecretKey, Signature, TRUST_VARIABLE};
 pub use ledger::{Ledger, Standing};
 pub use log::{Imported, Log, SEGMENT_BYTES};
+pub use user::User;

@@ -1,5 +1,7 @@
 //! What `canontra` and `llic` share on a terminal: colours, errors, and text that is safe to show.
 
+mod pipe;
+
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::Write;
@@ -7,6 +9,8 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use canontra_ir::SyntaxError;
+
+pub use pipe::Pipe;
 
 /// An error, or a breaking change.
 pub const BAD: Style = AnsiColor::Red.on_default().bold();

@@ -141,3 +141,14 @@ fn the_compiler_builds_like_any_other_program() {
     let digest = hex::encode(<sha2::Sha256 as sha2::Digest>::digest(user.read("compiler.image")));
     assert_eq!(report.matches(&digest).count(), 3, "{report}");
 }
+
+#[test]
+fn generations_that_differ_fail_though_nobody_reads() {
+    let user = User::new();
+    user.write(
+        "edited.lli",
+        llic::self_hosted::COMPILER.replace("jge need_target[need], NO_IMMEDIATE, pack", "jmp pack"),
+    );
+    user.fails("bootstrap edited.lli", 1, "the generations differ");
+    assert_eq!(user.unread("bootstrap edited.lli"), 1);
+}

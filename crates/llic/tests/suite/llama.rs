@@ -142,6 +142,8 @@ fn writing_ends_at_a_stop_token_or_a_full_context() {
     let ran = written("--context 3");
     assert_eq!(ran.out.split_whitespace().collect::<Vec<_>>(), words(&tokens[..3]));
     assert!(ran.err.contains("context is full"));
+    assert_eq!(user.unread("run tiny.image --prompt t5 -o unread.json"), 0);
+    assert!(user.path("unread.json").is_file());
     user.fails("run tiny.image --prompt t1~t2~t3~t4", 2, "the prompt has 4 tokens, and this model takes from 1 to 3");
     user.fails("run tiny.image", 2, "use --input or --prompt");
 

@@ -93,11 +93,22 @@ impl User {
     }
 
     /// The arguments are split at spaces, and a `~` in one stands for a space.
-    pub fn llic(&self, arguments: &str) -> Ran {
+    fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_llic"));
         command.args(arguments.split(' ').map(|word| word.replace('~', " "))).current_dir(self.0.path());
         command.env("CANONTRA_HOME", self.path("home")).env_remove("CANONTRA_SIGNING_KEY");
-        let output = command.env_remove("CANONTRA_TRUSTED_KEYS").output().unwrap();
+        command.env_remove("CANONTRA_TRUSTED_KEYS");
+        command
+    }
+
+    /// The exit code of a run whose reader has left.
+    pub fn unread(&self, arguments: &str) -> i32 {
+        let (_, writer) = std::io::pipe().unwrap();
+        self.command(arguments).stdout(writer).output().unwrap().status.code().unwrap()
+    }
+
+    pub fn llic(&self, arguments: &str) -> Ran {
+        let output = self.command(arguments).output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Ran { code: output.status.code().unwrap(), out, err }
     }

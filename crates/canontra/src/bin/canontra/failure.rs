@@ -51,7 +51,7 @@ impl Failure {
             Failure::Write(error) if error.kind() == io::ErrorKind::BrokenPipe => return Outcome::Done,
             Failure::Receipts(ReceiptError::Refused { .. }) => (Outcome::Changed, None),
             Failure::Usage(_)
-            | Failure::Receipts(ReceiptError::BadKey(_))
+            | Failure::Receipts(ReceiptError::BadKey(_) | ReceiptError::Homeless)
             | Failure::Tree(Error::Settings(_) | Error::UnknownRevision(_) | Error::NoMergeBase(..)) => {
                 (Outcome::BadUsage, None)
             }

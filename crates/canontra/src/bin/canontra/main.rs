@@ -42,9 +42,9 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<Outcome, Failure> {
-    let has_verdict =
+    let must_finish =
         matches!(command, Command::Compare(_) | Command::Diff(_) | Command::Test(_) | Command::Receipts(_));
-    let mut out = BufWriter::with_capacity(1 << 16, output::Pipe { out: anstream::stdout().lock(), has_verdict });
+    let mut out = BufWriter::with_capacity(1 << 16, output::Pipe { out: anstream::stdout().lock(), must_finish });
     let outcome = match command {
         Command::Fp(arguments) => fp::run(&arguments, &mut out),
         Command::Compare(arguments) => compare::run(&arguments, &mut out),

@@ -43,31 +43,3 @@ pub fn listed<S: Borrow<str>>(names: &[S], most: usize) -> String {
     let shown = shown.join(", ");
     if rest.is_empty() { shown } else { format!("{shown} and {} more", rest.len()) }
 }
-
-/// Standard output, whose reader may leave early, as `head` does.
-pub struct Pipe<W> {
-    pub out: W,
-    /// Whether the exit code is an answer. Then the run goes on unread, since ending it would say "all is well".
-    pub has_verdict: bool,
-}
-
-impl<W> Pipe<W> {
-    fn unless_unread<T>(&self, result: io::Result<T>, instead: T) -> io::Result<T> {
-        match result {
-            Err(error) if self.has_verdict && error.kind() == io::ErrorKind::BrokenPipe => Ok(instead),
-            result => result,
-        }
-    }
-}
-
-impl<W: Write> Write for Pipe<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = self.out.write(bytes);
-        self.unless_unread(written, bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        let flushed = self.out.flush();
-        self.unless_unread(flushed, ())
-    }
-}

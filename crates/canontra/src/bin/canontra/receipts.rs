@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use canontra_receipts::{
     Batch, Error, Keys, Ledger, Log, PublicKey, Receipt, SIGNING_KEY_VARIABLE, SecretKey, Standing, TRUST_VARIABLE,
-    Verdict,
+    User, Verdict,
 };
 use clap::Subcommand;
 use serde_json::json;
@@ -71,24 +71,6 @@ pub fn run(action: &Action, out: &mut impl Write) -> Result<Outcome, Failure> {
         }
     }
     Ok(Outcome::Done)
-}
-
-/// The user's own folder and keys.
-pub struct User {
-    pub folder: PathBuf,
-    pub keys: Keys,
-}
-
-impl User {
-    pub fn load() -> Result<User, Failure> {
-        let homeless = || Failure::Usage(canontra_home::HOMELESS.to_owned());
-        let folder = canontra_home::user_folder().ok_or_else(homeless)?;
-        Ok(User { keys: Keys::of_user(&folder)?, folder })
-    }
-
-    pub fn log(&self) -> Log<'_> {
-        Log::of_user(&self.folder, &self.keys)
-    }
 }
 
 fn list(ledger: &Ledger, filter: &str, as_json: bool, out: &mut impl Write) -> Result<(), Failure> {

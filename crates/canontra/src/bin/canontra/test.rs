@@ -7,13 +7,12 @@ use std::io::Write;
 use std::path::Path;
 
 use canontra::Digest;
-use canontra_receipts::Ledger;
+use canontra_receipts::{Ledger, User};
 use canontra_repo::{Pair, Repo, Snapshot, Version};
 use canontra_testing::{Error, Fate, History, Item, Reason, Results, Status, Survey};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::warn;
-use crate::receipts::User;
 use crate::{impact, tree};
 
 #[derive(Debug, clap::Args)]
@@ -114,7 +113,7 @@ fn load_user(root: &Path) -> Result<User, Failure> {
             "{folder} is inside the checkout; set CANONTRA_HOME to a folder outside it"
         )));
     }
-    User::load()
+    Ok(User::load()?)
 }
 
 /// The runner starts in its project's folder, which may not be where the user is.

@@ -1,9 +1,9 @@
 //! The commands that make, check and show images.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use canontra_receipts::{Keys, Log};
+use canontra_receipts::User;
 use canontra_terminal::{printable, printable_path};
 use lli_compiler::certify;
 use lli_image::{Image, Layout, NONE, Program};
@@ -25,17 +25,17 @@ pub fn check(file: &Path, out: &mut impl Write) -> Result<()> {
 pub fn build(Build { file, weights, output, self_hosted }: &Build, out: &mut impl Write) -> Result<()> {
     let model = weights.iter().flat_map(|weights| weights.ancestors().take(2));
     let destination = Destination::new(output, model.chain([&**file]))?;
-    let (source, (home, keys)) = (Source::read(file)?, user()?);
+    let (source, user) = (Source::read(file)?, User::load()?);
     let compiled = if *self_hosted {
         let compiler = self_hosted::source();
-        Generation::new(&compiler, compiler.compile()?, keys.signer())?.compile(&source)?
+        Generation::new(&compiler, compiler.compile()?, user.keys.signer())?.compile(&source)?
     } else {
         source.compile()?
     };
     let tensors = weights.as_deref().map(Tensors::open).transpose()?.unwrap_or_default();
-    let image = llic::build(&source, compiled, &tensors, keys.signer())?;
+    let image = llic::build(&source, compiled, &tensors, user.keys.signer())?;
     // The log comes first, so that no signed image exists without its entry.
-    Log::of_user(&home, &keys).record(vec![certify::receipt(&image, &file.to_string_lossy())])?;
+    user.log().record(vec![certify::receipt(&image, &file.to_string_lossy())])?;
     destination.write(image.pieces())?;
     describe(output, "built", &image, out)
 }
@@ -45,7 +45,7 @@ pub fn verify(trusted: &Trusted, out: &mut impl Write) -> Result<()> {
 }
 
 pub fn load(Trusted { image, trust }: &Trusted) -> Result<Verified> {
-    let trusted = if trust.is_empty() { user()?.1.trusted() } else { trust.iter().copied().collect() };
+    let trusted = if trust.is_empty() { User::load()?.keys.trusted() } else { trust.iter().copied().collect() };
     Ok(lli_verifier::verify(read_image(image)?, trusted)?)
 }
 
@@ -64,7 +64,7 @@ pub fn bootstrap(file: Option<&Path>, tables: Option<&Path>, out: &mut impl Writ
     }
     let digest =
         |generation: Generation| generation.image().pieces().fold(Sha256::new(), Sha256::chain_update).finalize();
-    let digests = self_hosted::bootstrap(&source, user()?.1.signer())?.map(digest);
+    let digests = self_hosted::bootstrap(&source, User::load()?.keys.signer())?.map(digest);
     for (number, (digest, builder)) in
         (1..).zip(digests.iter().zip(["the Rust compiler", "generation 1", "generation 2"]))
     {
@@ -75,11 +75,6 @@ pub fn bootstrap(file: Option<&Path>, tables: Option<&Path>, out: &mut impl Writ
         return Err(Error::Refused("the generations differ".to_owned()));
     }
     Ok(writeln!(out, "all three are the same bytes")?)
-}
-
-fn user() -> Result<(PathBuf, Keys)> {
-    let home = canontra_home::user_folder().ok_or_else(|| Error::Usage(canontra_home::HOMELESS.to_owned()))?;
-    Ok((home.clone(), Keys::of_user(&home)?))
 }
 
 fn describe(path: &Path, state: &str, image: &Image, out: &mut impl Write) -> Result<()> {

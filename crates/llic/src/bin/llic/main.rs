@@ -8,24 +8,28 @@ mod run;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use canontra_terminal::{complain, printable_path, warn};
+use canontra_receipts::Error as ReceiptError;
+use canontra_terminal::{Pipe, complain, printable_path, warn};
 use clap::Parser;
 use lli_compiler::Fault;
 use lli_machine::{Cause, Trap};
 use llic::{Error, Result, llama};
 
-use arguments::{Arguments, Command, Import};
+use arguments::{Arguments, Command, Import, Run};
 use destination::Destination;
 
 fn main() -> ExitCode {
-    let Err(error) = dispatch(Arguments::parse(), &mut io::BufWriter::new(io::stdout())) else {
+    let arguments = Arguments::parse();
+    let must_finish =
+        matches!(arguments.command, Command::Bootstrap { .. } | Command::Run(Run { output: Some(_), .. }));
+    let Err(error) = dispatch(arguments, &mut io::BufWriter::new(Pipe { out: io::stdout(), must_finish })) else {
         return ExitCode::SUCCESS;
     };
     let code = match &error {
         // The reader has all that it wants.
         Error::System(error) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
         Error::Source { fault: Fault::Syntax, .. } | Error::Format(..) => 3,
-        Error::Usage(_) | Error::Receipts(canontra_receipts::Error::BadKey(_)) => 2,
+        Error::Usage(_) | Error::Receipts(ReceiptError::BadKey(_) | ReceiptError::Homeless) => 2,
         Error::Trap(Trap { cause: Cause::Steps(_) | Cause::LogFull, .. }) => 4,
         Error::File(..) | Error::System(_) | Error::Receipts(_) => 4,
         Error::Source { .. } | Error::Refused(_) | Error::Unverified(_) | Error::Trap(_) => 1,
