@@ -4,7 +4,7 @@
 //! then change freely. A function may also be added, if nothing in the earlier tree spells its name: a function is
 //! found only by its name, so no look-up of another file's can meet it. Any other change resolves the tree afresh.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use crate::links::{Face, SymbolIndex};
@@ -12,6 +12,26 @@ use crate::{FileId, Graph, Links, Node, Resolution, Sources, ecosystems};
 
 /// With more edited files or new names than this, resolving afresh is as quick as showing that it is not needed.
 const MOST_CHECKED: usize = 64;
+
+/// Edits that no other file can see.
+#[derive(Debug)]
+pub struct Edits {
+    /// By file, if it was edited: the new position of each of its old symbols.
+    kept: Vec<Vec<SymbolIndex>>,
+}
+
+impl Edits {
+    /// Whether a file was edited.
+    pub fn touch(&self, file: FileId) -> bool {
+        !self.kept[file as usize].is_empty()
+    }
+
+    /// What a node of the earlier tree is now.
+    #[inline]
+    pub fn renumber(&self, node: Node) -> Node {
+        Node { symbol: *self.kept[node.file as usize].get(node.symbol as usize).unwrap_or(&node.symbol), ..node }
+    }
+}
 
 impl<'a> Graph<'a> {
     /// The graph that [`Graph::resolve`] would give, or `None` if only that can tell. The tree of `earlier` must have
@@ -28,19 +48,19 @@ impl<'a> Graph<'a> {
         if edited.len() > MOST_CHECKED || !edited.iter().all(is_unseen) {
             return None;
         }
-        let edit = |&file: &FileId| Some((file, Edit::between(earlier.links(file), sources.links(file))?));
-        let edits: HashMap<FileId, Edit> = edited.par_iter().map(edit).collect::<Option<_>>()?;
-        let names: Vec<&str> = edits.values().flat_map(|edit| &edit.new_names).copied().collect();
+        let edit = |&file: &FileId| Edit::between(earlier.links(file), sources.links(file));
+        let (mut edits, mut names) = (Edits { kept: vec![Vec::new(); sources.ids().len()] }, Vec::new());
+        for (&file, edit) in edited.iter().zip(edited.par_iter().map(edit).collect::<Option<Vec<_>>>()?) {
+            edits.kept[file as usize] = edit.kept;
+            names.extend(edit.new_names);
+        }
         if names.len() > MOST_CHECKED {
             return None;
         }
         let renumber = || {
-            let moved: Vec<Option<&Edit>> = sources.ids().map(|file| edits.get(&file)).collect();
             let uses = resolution.files.iter_mut().flat_map(|file| &mut file.uses).map(|used| &mut used.node);
             let attached = resolution.attached.iter_mut().flat_map(|(member, owner)| [member, owner]);
-            uses.chain(attached).for_each(|Node { file, symbol }| {
-                *symbol = moved[*file as usize].map_or(*symbol, |edit| edit.kept[*symbol as usize]);
-            });
+            uses.chain(attached).for_each(|node| *node = edits.renumber(*node));
             (!spells_any(earlier, &resolution.manifests, &names)).then(|| Graph::starting_from(sources, resolution))
         };
         let (parts, graph) = rayon::join(|| ecosystems::of(sources, None), renumber);
@@ -49,6 +69,7 @@ impl<'a> Graph<'a> {
             let due: Vec<FileId> = edited.iter().copied().filter(|file| files.binary_search(file).is_ok()).collect();
             graph.add(&*ecosystem, &files, &due);
         }
+        graph.edits = Some(edits);
         Some(graph)
     }
 }

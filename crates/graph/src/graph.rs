@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::ecosystems::{self, BuildTarget, Ecosystem};
 use crate::links::{FILE, Path, PathIndex, SymbolIndex};
 use crate::resolve::{Attachments, Resolver, Target, Targets};
-use crate::{FileId, Sources};
+use crate::{Edits, FileId, Sources};
 
 /// Neighbouring files ask much the same, so a resolver takes this many at a time.
 const RUN: usize = 8;
@@ -85,6 +85,8 @@ pub struct Graph<'a> {
     pub(crate) attachments: Attachments,
     /// The crates of its Cargo packages.
     pub targets: Vec<BuildTarget<'a>>,
+    /// How it differs from an earlier tree, if it was resolved from that one's.
+    pub edits: Option<Edits>,
 }
 
 impl<'a> Graph<'a> {
@@ -107,7 +109,7 @@ impl<'a> Graph<'a> {
         let units = sources.ids().map(|file| (file, sources.path(file))).collect();
         let mut attachments = Attachments::default();
         attachments.add(&resolution.attached);
-        Graph { sources, resolution, units, attachments, targets: Vec::new() }
+        Graph { sources, resolution, units, attachments, targets: Vec::new(), edits: None }
     }
 
     /// Takes in an ecosystem with its `files`, and resolves those that are `due`.

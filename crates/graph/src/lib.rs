@@ -19,6 +19,7 @@ mod tiers;
 pub use ecosystems::python::is_standard as is_python_standard;
 pub use ecosystems::{BuildTarget, TargetKind};
 pub use ecosystems::{go_module_path, type_detail};
+pub use edits::Edits;
 pub use graph::{Graph, Node, Reach, Resolution, Use};
 pub use links::{Extractor, Links};
 pub use manifests::manifest_fault;

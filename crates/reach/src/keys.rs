@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use canontra_engine::Digest;
-use canontra_graph::Sources;
 use canontra_identity::scc::Components;
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::edges::{Edge, Reader};
+use crate::reversed::Reversed;
 use crate::tree::Tree;
-use crate::vertex::Vertex;
+use crate::vertex::{Numbers, Vertex};
 
 /// How many vertices each thread reads before their edges are numbered and their memory is used again.
 const BATCH: usize = 1024;
@@ -44,49 +43,6 @@ impl Run {
         let mut reader = Reader::new(tree);
         let vertices = vertices.iter().map(|&vertex| (reader.read(vertex), reader.edges.len())).collect();
         Run { vertices, edges: reader.edges }
-    }
-}
-
-/// Numbers vertices in the order in which they are met.
-struct Numbers<'a> {
-    sources: &'a Sources<'a>,
-    vertices: Vec<Vertex>,
-    /// By node. Most edges lead to a symbol, and a table is faster than a map.
-    symbols: Vec<Option<u32>>,
-    others: HashMap<Vertex, Option<u32>>,
-}
-
-impl<'a> Numbers<'a> {
-    fn new(sources: &'a Sources<'a>) -> Numbers<'a> {
-        Numbers { sources, vertices: Vec::new(), symbols: vec![None; sources.node_count()], others: HashMap::default() }
-    }
-
-    #[inline]
-    fn of(&mut self, vertex: Vertex) -> u32 {
-        let number = match vertex {
-            Vertex::Symbol(node) => &mut self.symbols[self.sources.number(node)],
-            _ => self.others.entry(vertex).or_default(),
-        };
-        *number.get_or_insert_with(|| {
-            self.vertices.push(vertex);
-            self.vertices.len() as u32 - 1
-        })
-    }
-}
-
-/// Each vertex's incoming edges, as a list that runs through one table.
-pub(crate) struct Reversed {
-    /// By vertex: its last edge. A place past the table's end stands for none.
-    last: Vec<u32>,
-    /// Each edge's source, and the edge before it with the same target.
-    edges: Vec<(u32, u32)>,
-}
-
-impl Reversed {
-    pub fn predecessors(&self, vertex: u32) -> impl Iterator<Item = u32> {
-        let edge = |place: u32| self.edges.get(place as usize);
-        std::iter::successors(edge(self.last[vertex as usize]), move |&&(_, earlier)| edge(earlier))
-            .map(|&(from, _)| from)
     }
 }
 
@@ -134,7 +90,7 @@ impl Reached {
             record[32..].copy_from_slice(&words.to_le_bytes());
             record
         };
-        records.unsorted.extend(self.edges_of(vertex).map(|edge| record(self.words[edge], self.targets[edge])));
+        records.unsorted.extend(self.edges(vertex).map(|(words, target)| record(words, target)));
         let records = records.take_sorted();
         records.dedup();
         records.push(record(0, vertex));
@@ -146,21 +102,18 @@ impl Reached {
         start as usize..self.ends[vertex as usize] as usize
     }
 
+    /// The hash of the words that make each of a vertex's edges, and its target.
+    pub fn edges(&self, vertex: u32) -> impl Iterator<Item = (u64, u32)> {
+        self.edges_of(vertex).map(|edge| (self.words[edge], self.targets[edge]))
+    }
+
     pub fn successors(&self, vertex: u32) -> impl Iterator<Item = u32> {
         self.targets[self.edges_of(vertex)].iter().copied()
     }
 
     /// The same edges, the other way round.
     pub fn reversed(&self) -> Reversed {
-        let (last, edges) = (vec![u32::MAX; self.vertices.len()], Vec::with_capacity(self.targets.len()));
-        let mut reversed = Reversed { last, edges };
-        for from in 0..self.vertices.len() as u32 {
-            for to in self.successors(from) {
-                let earlier = std::mem::replace(&mut reversed.last[to as usize], reversed.edges.len() as u32);
-                reversed.edges.push((from, earlier));
-            }
-        }
-        reversed
+        Reversed::of(self.vertices.len() as u32, |vertex| self.successors(vertex))
     }
 
     /// The reach key of each of the first vertices. A cycle hashes all its members, so all keys take one pass.

@@ -3,6 +3,7 @@
 //! A test's *reach key* hashes all that the test may run or read. A [`Plan`] holds the keys of one tree,
 //! and [`impact`] compares those of two.
 
+mod chains;
 mod closure;
 mod commands;
 mod edges;
@@ -10,6 +11,8 @@ mod impact;
 mod keys;
 mod plan;
 mod projects;
+mod record;
+mod reversed;
 mod roles;
 mod runners;
 mod trace;

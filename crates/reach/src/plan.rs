@@ -19,6 +19,8 @@ pub struct Plan {
     pub tests: Vec<Test>,
     /// The build checks.
     pub checks: Vec<BuildCheck>,
+    /// The reach key of each test, and then of each check.
+    pub keys: Vec<Digest>,
 }
 
 /// One test file.
@@ -26,8 +28,6 @@ pub struct Plan {
 pub struct Test {
     /// Its path from the root.
     pub path: String,
-    /// Its reach key.
-    pub key: Digest,
     /// How it is run.
     pub suite: Arc<Suite>,
     /// What its runner is given for it: a path, a Go package, or Cargo's flags for each target that holds it.
@@ -41,8 +41,6 @@ pub struct Test {
 pub struct BuildCheck {
     /// The folder of the package, crate or project that it checks.
     pub folder: String,
-    /// The reach key of all its files.
-    pub key: Digest,
     /// The files that it checks.
     pub files: Vec<FileId>,
     /// The command.
@@ -56,8 +54,8 @@ impl Plan {
     }
 
     pub(crate) fn with_graph(tree: &Tree) -> (Plan, Reached) {
-        let reached = Plan::reach(tree);
-        (Plan::from_graph(tree, &reached), reached)
+        let (reached, tests, checks) = (Plan::reach(tree), tests(tree), checks(tree));
+        (Plan { keys: reached.keys(tests.len() + checks.len()), tests, checks }, reached)
     }
 
     /// All that a tree's tests and build checks reach.
@@ -65,24 +63,24 @@ impl Plan {
         let (tests, checks) = (0..tree.found.tests.len() as u32, 0..tree.found.checks.len() as u32);
         Reached::new(tree, tests.map(Vertex::Test).chain(checks.map(Vertex::Build)).collect())
     }
+}
 
-    pub(crate) fn from_graph(tree: &Tree, reached: &Reached) -> Plan {
-        let (found, settings) = (&tree.found, &tree.snapshot.settings);
-        let keys = reached.keys(found.tests.len() + found.checks.len());
-        let tests = found.tests.iter().zip(&keys).map(|(test, &key)| {
-            let path = tree.sources.path(test.file);
-            let always = settings.always.matches(path.as_bytes());
-            Test { path: path.to_owned(), key, suite: test.suite.clone(), arguments: test.arguments.clone(), always }
-        });
-        let checks = found.checks.iter().zip(&keys[found.tests.len()..]);
-        let checks = checks.map(|(check, &key)| BuildCheck {
-            folder: check.folder.clone(),
-            key,
-            files: check.files.clone(),
-            command: check.command.clone(),
-        });
-        Plan { tests: tests.collect(), checks: checks.collect() }
-    }
+pub(crate) fn tests(tree: &Tree) -> Vec<Test> {
+    let tests = tree.found.tests.iter().map(|test| {
+        let path = tree.sources.path(test.file);
+        let always = tree.snapshot.settings.always.matches(path.as_bytes());
+        Test { path: path.to_owned(), suite: test.suite.clone(), arguments: test.arguments.clone(), always }
+    });
+    tests.collect()
+}
+
+pub(crate) fn checks(tree: &Tree) -> Vec<BuildCheck> {
+    let checks = tree.found.checks.iter().map(|check| BuildCheck {
+        folder: check.folder.clone(),
+        files: check.files.clone(),
+        command: check.command.clone(),
+    });
+    checks.collect()
 }
 
 /// One key for some files and all that they reach. With `exact`, each of those counts by its bytes.

@@ -1,13 +1,15 @@
 //! The vertices of the reach graph.
 
 use canontra_graph::links::PathIndex;
-use canontra_graph::{FileId, Node};
+use canontra_graph::{Edits, FileId, Node, Sources};
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 /// A position among a tree's projects.
 pub(crate) type ProjectId = u32;
 
 /// One thing that a test may depend on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Vertex {
     /// A symbol with its members.
     Symbol(Node),
@@ -74,8 +76,64 @@ impl Vertex {
         }
     }
 
+    /// Whether all that it reads of other files is their paths, their roles, and what names resolve to. An edit that
+    /// keeps those cannot change it, unless it is to its own file.
+    pub fn reads_only_its_file(self) -> bool {
+        use Vertex::*;
+        match self {
+            Symbol(_) | Scope(_) | Module(_) | Meanings(..) | Whole(_) | Bytes(_) => true,
+            Load(_) | TestCode(_) | Unit(_) | Data(_) | Project(_) | Group(_) | Test(_) | Build(_) => false,
+        }
+    }
+
+    /// The same vertex after some edits. `None` if that is not known.
+    pub fn after(self, edits: &Edits) -> Option<Vertex> {
+        Some(match self {
+            Vertex::Symbol(node) => Vertex::Symbol(edits.renumber(node)),
+            Vertex::Scope(node) => Vertex::Scope(edits.renumber(node)),
+            Vertex::Module(node) => Vertex::Module(edits.renumber(node)),
+            Vertex::Meanings(file, _) if edits.touch(file) => return None,
+            other => other,
+        })
+    }
+
     /// A whole file as a value.
     pub fn module(file: FileId) -> Vertex {
         Vertex::Module(Node::file(file))
+    }
+}
+
+/// Numbers vertices in the order in which they are met.
+pub(crate) struct Numbers<'a> {
+    sources: &'a Sources<'a>,
+    pub vertices: Vec<Vertex>,
+    /// By node. Most edges lead to a symbol, and a table is faster than a map.
+    symbols: Vec<Option<u32>>,
+    others: HashMap<Vertex, Option<u32>>,
+}
+
+impl<'a> Numbers<'a> {
+    pub fn new(sources: &'a Sources<'a>) -> Numbers<'a> {
+        Numbers { sources, vertices: Vec::new(), symbols: vec![None; sources.node_count()], others: HashMap::default() }
+    }
+
+    #[inline]
+    pub fn of(&mut self, vertex: Vertex) -> u32 {
+        let number = match vertex {
+            Vertex::Symbol(node) => &mut self.symbols[self.sources.number(node)],
+            _ => self.others.entry(vertex).or_default(),
+        };
+        *number.get_or_insert_with(|| {
+            self.vertices.push(vertex);
+            self.vertices.len() as u32 - 1
+        })
+    }
+
+    /// A vertex's number, if it has been met.
+    pub fn find(&self, vertex: Vertex) -> Option<u32> {
+        match vertex {
+            Vertex::Symbol(node) => self.symbols[self.sources.number(node)],
+            _ => *self.others.get(&vertex)?,
+        }
     }
 }

@@ -161,16 +161,25 @@ impl Git {
         }
     }
 
-    /// The paths that differ between a revision and the work tree, each ended by a NUL. git undoes what
-    /// checkout converted, such as line ends.
-    pub fn changed_since(&self, revision: &str) -> Result<Vec<u8>> {
-        let options = ["--name-only", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules=none", "--relative"];
-        self.required_output(&[&["diff"], &options[..], &["--end-of-options", revision, "--"]].concat())
+    /// How the work tree differs from a revision, for [`change_rows`]. git undoes what checkout converted, such
+    /// as line ends.
+    pub fn changes_since(&self, revision: &str) -> Result<Vec<u8>> {
+        // To `git diff`, `a..b` and `a^!` are two revisions, and `a:b` may be a file.
+        let is_plain = !revision.contains(['^', ':']) && !revision.contains("..");
+        let tree = if is_plain { revision.to_owned() } else { self.required_tree(revision)? };
+        let format = ["diff", "--raw", "--no-abbrev", "-z", "--no-renames", "--no-ext-diff", "--relative"];
+        let arguments = [&format[..], &["--ignore-submodules=none", "--end-of-options", &tree, "--"]].concat();
+        self.required_output(&arguments).or_else(|error| self.required_tree(revision).and(Err(error)))
     }
 
     /// The part of a tree that is under the folder, for [`tree_rows`].
     pub fn tree(&self, revision: &str) -> Result<Vec<u8>> {
         self.required_output(&["ls-tree", "-z", "-r", "--end-of-options", revision])
+            .or_else(|error| self.required_tree(revision).and(Err(error)))
+    }
+
+    fn required_tree(&self, revision: &str) -> Result<String> {
+        self.tree_of(revision)?.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))
     }
 }
 
@@ -200,14 +209,28 @@ pub(crate) fn tree_rows(output: &[u8]) -> impl Iterator<Item = Row<'_>> {
     output.split_str("\0").filter_map(|row| stored_row(row, 2))
 }
 
+/// Reads `:100644 100644 id id M\0path`. What is stored is the revision's side, which a new file lacks.
+pub(crate) fn change_rows(output: &[u8]) -> impl Iterator<Item = Row<'_>> {
+    let mut fields = output.split_str("\0");
+    std::iter::from_fn(move || {
+        let (columns, path) = (fields.next()?.strip_prefix(b":")?, fields.next()?);
+        Some(Row { path, stored: stored(columns, 2).filter(|_| !columns.starts_with(b"000000")), is_sparse: false })
+    })
+}
+
 fn stored_row(row: &[u8], id_column: usize) -> Option<Row<'_>> {
     let (columns, path) = row.split_at(row.find_byte(b'\t')?);
+    // Inside a submodule that is not checked out, git lists the folder itself.
+    Some(Row { path: &path[1..], stored: Some(stored(columns, id_column)?), is_sparse: false })
+        .filter(|row| row.path != b"./")
+}
+
+fn stored(columns: &[u8], id_column: usize) -> Option<(Mode, &str)> {
     let id = columns.split(|&byte| byte == b' ').nth(id_column)?.to_str().ok()?;
     let mode = match &columns[..2] {
         b"12" => Mode::Link,
         b"16" => Mode::Submodule,
         _ => Mode::File,
     };
-    // Inside a submodule that is not checked out, git lists the folder itself.
-    Some(Row { path: &path[1..], stored: Some((mode, id)), is_sparse: false }).filter(|row| row.path != b"./")
+    Some((mode, id))
 }

@@ -1,5 +1,6 @@
 //! Which files a version of a tree has, and where each one's content is.
 
+pub(crate) mod changes;
 mod stored;
 mod walk;
 mod work_tree;
@@ -93,12 +94,7 @@ pub(crate) fn list(
     if *version == Version::WorkTree {
         work_tree::list(root, git, &settings, expected, &mut entries)?;
     }
-    // Two names may be one in NFC. Both count.
-    entries.sort_by(|a, b| a.order().cmp(&b.order()));
-    entries.dedup_by(|a, b| a.order() == b.order());
-    entries.retain(|entry| !cache::owns(&entry.path) && !settings.excludes(&entry.path));
-    entries.iter().try_for_each(|entry| check_depth(&entry.path))?;
-    Ok(Listing { settings, root: root.to_owned(), entries })
+    Listing::new(root, settings, entries)
 }
 
 fn own_settings(root: &Path, entries: &[Entry]) -> Result<Settings> {
@@ -124,6 +120,15 @@ pub(crate) fn folders(root: &Path, git: &Git, settings: &Settings) -> Result<Vec
 }
 
 impl Listing {
+    fn new(root: &Path, settings: Settings, mut entries: Vec<Entry>) -> Result<Listing> {
+        // Two names may be one in NFC. Both count.
+        entries.sort_by(|a, b| a.order().cmp(&b.order()));
+        entries.dedup_by(|a, b| a.order() == b.order());
+        entries.retain(|entry| !cache::owns(&entry.path) && !settings.excludes(&entry.path));
+        entries.iter().try_for_each(|entry| check_depth(&entry.path))?;
+        Ok(Listing { settings, root: root.to_owned(), entries })
+    }
+
     /// The path of each file, in order.
     pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
         self.entries.iter().map(|entry| &entry.path[..])

@@ -4,10 +4,9 @@
 
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-use foldhash::HashSet;
 use rayon::prelude::*;
 
+use crate::listing::changes::{self, Changes, Untouched};
 use crate::listing::{Entry, Origin};
 use crate::{Error, Listing, Progress, Repo, Result, Settings, Snapshot, Version, read};
 
@@ -20,31 +19,26 @@ pub struct Pair {
     pub new: Snapshot,
     /// The files that are the same in both, until they are read.
     shared: Vec<Entry>,
+    /// More of those, which have not even been looked at.
+    untouched: Option<Untouched>,
 }
 
 impl Pair {
     /// Two versions of one repository. Against the work tree, what git reports unchanged is unchanged.
     pub fn of_versions(repo: &Repo, old: &Version, new: &Version, progress: Progress) -> Result<Pair> {
-        let changed = || match (old, new) {
-            (Version::Revision(revision), Version::WorkTree) => repo.git.changed_since(revision).map(Some),
-            _ => Ok(None),
-        };
-        // Each of these mostly waits for git, so they get threads of their own.
-        let (old, new, changed) = std::thread::scope(|scope| {
-            let changed = scope.spawn(changed);
+        if let (Version::Revision(revision), Version::WorkTree) = (old, new) {
+            let Changes { old, new, untouched, paths } = Changes::since(&repo.root, &repo.git, revision)?;
+            let pair = Pair::read(old, new, Some(repo), progress, |_, entry| changes::is_unchanged(&paths, entry))?;
+            return Ok(Pair { untouched: Some(untouched), ..pair });
+        }
+        // Each mostly waits for git, so they do not share a thread.
+        let (old, new) = std::thread::scope(|scope| {
             let old = scope.spawn(|| repo.list(old, None).inspect(Listing::get_ready));
             let new = repo.list(new, Some(&Settings::default()));
-            (old.join().expect("listing does not panic"), new, changed.join().expect("git is only run"))
+            (old.join().expect("listing does not panic"), new)
         });
-        let (old, new, changed) = (old?, new?, changed?);
-        let changed: Option<HashSet<&[u8]>> = changed.as_ref().map(|paths| paths.split_str("\0").collect());
-        Pair::read(old, new, Some(repo), progress, |a, b| match (&a.origin, &b.origin, &changed) {
-            // git names a submodule, and not the files in it.
-            (_, _, Some(changed)) => {
-                let path = b.stored_path();
-                !changed.contains(path) && !path.find_iter("/").any(|slash| changed.contains(&path[..slash]))
-            }
-            (Origin::Blob { id, is_link, .. }, Origin::Blob { id: other, is_link: also, .. }, _) => {
+        Pair::read(old?, new?, Some(repo), progress, |a, b| match (&a.origin, &b.origin) {
+            (Origin::Blob { id, is_link, .. }, Origin::Blob { id: other, is_link: also, .. }) => {
                 (id, is_link) == (other, also)
             }
             _ => false,
@@ -74,7 +68,7 @@ impl Pair {
             let entries = vec![Entry::new(name.as_encoded_bytes().to_vec(), Origin::Memory(bytes.into()))];
             read::read(Listing { settings: Settings::default(), root: PathBuf::new(), entries }, None, &|_, _| {})
         };
-        Ok(Pair { old: snapshot(old)?, new: snapshot(new)?, shared: Vec::new() })
+        Ok(Pair { old: snapshot(old)?, new: snapshot(new)?, shared: Vec::new(), untouched: None })
     }
 
     fn read(
@@ -106,21 +100,23 @@ impl Pair {
         } else {
             (read::read(old, cache, progress), read::read(new, cache, progress))
         };
-        Ok(Pair { old: old?, new: new?, shared })
+        Ok(Pair { old: old?, new: new?, shared, untouched: None })
     }
 
     /// The paths of the files that are the same in both and have not been read.
     pub fn unread_paths(&self) -> impl Iterator<Item = &[u8]> {
-        self.shared.iter().map(|entry| &entry.path[..])
+        self.shared.iter().map(|entry| &entry.path[..]).chain(self.untouched.iter().flat_map(Untouched::paths))
     }
 
     /// Reads the files that are the same in both, once, through the cache of the new one's `repo`.
     pub fn complete(&mut self, repo: Option<&Repo>, progress: Progress) -> Result<()> {
-        if self.shared.is_empty() {
-            return Ok(());
-        }
         let (settings, root) = (self.new.settings.clone(), self.new.root.clone());
-        let listing = Listing { settings, root, entries: std::mem::take(&mut self.shared) };
+        let entries = std::mem::take(&mut self.shared);
+        let listing = match self.untouched.take() {
+            Some(untouched) => untouched.list(&root, settings, entries)?,
+            None if entries.is_empty() => return Ok(()),
+            None => Listing { settings, root, entries },
+        };
         let shared = read::read(listing, repo.and_then(Repo::cache), progress)?.files;
         for (snapshot, files) in [(&mut self.old, shared.clone()), (&mut self.new, shared)] {
             snapshot.files.extend(files);

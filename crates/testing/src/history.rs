@@ -134,7 +134,7 @@ impl<'a> History<'a> {
 }
 
 fn reach_mark(item: &Item) -> String {
-    hex::encode(&item.test.key.0[..8])
+    hex::encode(&item.reach.0[..8])
 }
 
 impl fmt::Display for Reason {

@@ -171,7 +171,7 @@ impl<'a> Changes<'a> {
     fn to(&self, item: &Item) -> Option<&'a str> {
         self.written[item.group].or(match self.later.get(&*item.subject) {
             Some(later) if later.key() == item.key() => None,
-            Some(later) if later.test.key == item.test.key => Some("a dependency or ignored file"),
+            Some(later) if later.reach == item.reach => Some("a dependency or ignored file"),
             _ => self.added.or(Some("the tree")),
         })
     }

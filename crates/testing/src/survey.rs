@@ -41,8 +41,10 @@ pub struct Item {
     pub subject: String,
     /// Whether it is a build check.
     pub is_check: bool,
-    /// Its reach key and its arguments. A check is a test of its folder here.
+    /// How it is run. A check is a test of its folder here.
     pub test: Test,
+    /// Its reach key.
+    pub reach: Digest,
     /// The test file, or the files that are checked.
     pub(crate) files: Vec<FileId>,
     pub(crate) group: usize,
@@ -134,8 +136,8 @@ impl Survey {
 impl Item {
     /// The key of its receipt, if its conditions are known.
     pub fn key(&self) -> Option<Key> {
-        let (Test { key, arguments, suite, .. }, conditions) = (&self.test, self.conditions.as_ref().ok()?.digest);
-        let parts = ("canontra test 1", IDENTITY_VERSION, &self.subject, key, &suite.cwd, arguments, conditions);
+        let (Test { arguments, suite, .. }, conditions) = (&self.test, self.conditions.as_ref().ok()?.digest);
+        let parts = ("canontra test 1", IDENTITY_VERSION, &self.subject, self.reach, &suite.cwd, arguments, conditions);
         Some(Digest::of(&postcard::to_stdvec(&parts).ok()?).0)
     }
 }
@@ -143,10 +145,11 @@ impl Item {
 /// The items that a command is for, by their numbers as roots of the trace.
 fn items(plan: Plan, sources: &Sources, command: &[String]) -> Result<BTreeMap<usize, Item>> {
     let runner = (!command.is_empty()).then(|| runner_for(command, &plan)).transpose()?;
-    let new = |subject, is_check, test, files| Item {
+    let new = |number: usize, subject, is_check, test, files| Item {
         subject,
         is_check,
         test,
+        reach: plan.keys[number],
         files,
         group: 0,
         conditions: Err(String::new()),
@@ -161,9 +164,9 @@ fn items(plan: Plan, sources: &Sources, command: &[String]) -> Result<BTreeMap<u
         }
         suites.insert(test.suite.clone());
         let files = Vec::from_iter(sources.find(&test.path));
-        items.insert(number, new(test.path.clone(), false, test, files));
+        items.insert(number, new(number, test.path.clone(), false, test, files));
     }
-    for (number, BuildCheck { folder, key, files, command: own }) in (count..).zip(plan.checks) {
+    for (number, BuildCheck { folder, files, command: own }) in (count..).zip(plan.checks) {
         let checker = match own.argv[0].as_str() {
             "go" => Runner::Go,
             "cargo" => Runner::Cargo,
@@ -181,7 +184,7 @@ fn items(plan: Plan, sources: &Sources, command: &[String]) -> Result<BTreeMap<u
         let suite = Arc::new(Suite { cwd: own.cwd, runner: checker, argv, is_declared: false, variables });
         let subject =
             format!("build check of {folder} ({})", if is_javascript(checker) { "tsc" } else { &suite.argv[0] });
-        items.insert(number, new(subject, true, Test { path: folder, key, suite, arguments, always: false }, files));
+        items.insert(number, new(number, subject, true, Test { path: folder, suite, arguments, always: false }, files));
     }
     Ok(items)
 }

@@ -1,16 +1,18 @@
-//! A resolution that is carried over an edit is the one that resolving afresh gives.
+//! What is carried over an edit is what working it out afresh gives: the resolution, and the tests that are reached.
 
 use std::collections::BTreeMap;
 
 use canontra::{Dialect, Fingerprinter};
 use canontra_graph::{Extractor, FileId, Graph, Links, Source, Sources};
+use canontra_reach::{Baseline, Plan};
+use canontra_repo::{Repo, Snapshot, Version};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde::Deserialize;
 
-use crate::support::cases;
+use crate::support::{Folder, cases};
 
 const EDITS_OF_EACH_TREE: usize = 60;
 
@@ -28,6 +30,10 @@ enum Edit {
         name: Option<Index>,
         calls: Index,
         is_public: bool,
+    },
+    /// Adds a digit to a number, which mostly changes only a body.
+    Count {
+        digit: Index,
     },
     Rename {
         word: Index,
@@ -50,6 +56,7 @@ fn edit() -> impl Strategy<Value = Edit> {
             calls,
             is_public
         }),
+        any::<Index>().prop_map(|digit| Edit::Count { digit }),
         any::<(Index, Index)>().prop_map(|(word, to)| Edit::Rename { word, to }),
         any::<Index>().prop_map(|line| Edit::Remove { line }),
         any::<(Index, Index)>().prop_map(|(line, at)| Edit::Repeat { line, at }),
@@ -77,6 +84,11 @@ impl Edit {
                     (_, true) => format!("export function {name}() {{ {callee}() }}"),
                 };
                 lines.insert(line.map_or(count, |line| line.index(count)), function);
+            }
+            Edit::Count { digit } => {
+                let places = text.match_indices(|c: char| c.is_ascii_digit()).map(|(at, _)| at).chain([text.len()]);
+                let (before, after) = text.split_at(*digit.get(&Vec::from_iter(places)));
+                return format!("{before}7{after}");
             }
             Edit::Rename { word, to } => {
                 let word = *word.get(&Vec::from_iter(words(text).chain([&text[..0]])));
@@ -140,4 +152,40 @@ fn a_resolution_that_is_carried_over_is_the_fresh_one() {
         });
     }
     assert!(carried > 2000 && refused > 2000, "{carried} were carried over and {refused} refused");
+}
+
+fn snapshot(folder: &Folder) -> Snapshot {
+    let repo = Repo::open(folder.path()).unwrap();
+    repo.read(repo.list(&Version::WorkTree, None).unwrap(), &|_, _| {}).unwrap()
+}
+
+#[test]
+fn the_tests_that_edits_reach_are_those_with_new_keys() {
+    let mut runner = TestRunner::deterministic();
+    let (mut some, mut none) = (0, 0);
+    for Case { files } in cases("impact", "") {
+        let all_words: Vec<&str> = files.values().flat_map(|text| words(text)).collect();
+        let (before, after, files) = (Folder::with(&files), Folder::with(&files), Vec::from_iter(&files));
+        let old = snapshot(&before);
+        let (baseline, keys) = (Baseline::of(&old), Plan::of(&old).keys);
+        for _ in 0..EDITS_OF_EACH_TREE / 4 {
+            let (file, edit) = (any::<Index>(), edit()).new_tree(&mut runner).unwrap().current();
+            let (path, text) = file.get(&files);
+            if *path == "canontra.toml" {
+                continue;
+            }
+            let edited = edit.apply(path, text, &all_words);
+            after.write(path, &edited);
+            let new = snapshot(&after);
+            let (impact, plan) = (canontra_reach::impact(&old, baseline.clone(), &new), Plan::of(&new));
+            let tests = plan.tests.iter().map(|test| (&test.path, test.always));
+            let roots = tests.chain(plan.checks.iter().map(|check| (&check.folder, false))).zip(&plan.keys);
+            let expected = roots.filter(|((_, always), key)| *always || !keys.contains(key)).map(|((path, _), _)| path);
+            let found = impact.tests.iter().map(|it| &it.test.path).chain(impact.checks.iter().map(|it| &it.folder));
+            assert_eq!(Vec::from_iter(found), Vec::from_iter(expected), "{path} as {edited:?} in {files:?}");
+            *(if impact.tests.is_empty() { &mut none } else { &mut some }) += 1;
+            after.write(path, text);
+        }
+    }
+    assert!(some > 500 && none > 200, "{some} edits reached a test and {none} did not");
 }

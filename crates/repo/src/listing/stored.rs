@@ -4,22 +4,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Entry, Origin, as_prefix, check_path, inside, nested_git};
+use crate::Result;
 use crate::git::{self, Git, Mode, Objects, Row};
-use crate::{Error, Result};
 
 pub(super) fn list_revision(root: &Path, git: &Git, revision: &str, entries: &mut Vec<Entry>) -> Result<()> {
-    let rows = git.tree(revision).map_err(|error| match git.tree_of(revision) {
-        Ok(None) => Error::UnknownRevision(revision.to_owned()),
-        _ => error,
-    })?;
-    add_rows(root, git, b"", git::tree_rows(&rows), entries)
+    add_rows(root, git, b"", git::tree_rows(&git.tree(revision)?), entries)
 }
 
 pub(super) fn list_index(root: &Path, git: &Git, entries: &mut Vec<Entry>) -> Result<()> {
     add_rows(root, git, b"", git::index_rows(&git.index()?), entries)
 }
 
-/// A submodule is listed file by file if its commit is at hand, as its checkout would be.
 pub(super) fn add_rows<'a>(
     root: &Path,
     git: &Git,
@@ -27,7 +22,17 @@ pub(super) fn add_rows<'a>(
     rows: impl Iterator<Item = Row<'a>>,
     entries: &mut Vec<Entry>,
 ) -> Result<()> {
-    let objects = Arc::new(Objects::new(git.clone()));
+    add_blobs(root, &Arc::new(Objects::new(git.clone())), prefix, rows, entries)
+}
+
+/// A submodule is listed file by file if its commit is at hand, as its checkout would be.
+pub(super) fn add_blobs<'a>(
+    root: &Path,
+    objects: &Arc<Objects>,
+    prefix: &[u8],
+    rows: impl Iterator<Item = Row<'a>>,
+    entries: &mut Vec<Entry>,
+) -> Result<()> {
     for Row { path, stored, .. } in rows {
         let Some((mode, id)) = stored else { continue };
         check_path(path)?;

@@ -38,6 +38,17 @@ pub(super) fn list(
     }
 }
 
+/// Lists some rows of what git gave for the work tree.
+pub(super) fn list_rows(
+    root: &Path,
+    git: &Git,
+    rows: &[u8],
+    settings: &Settings,
+    entries: &mut Vec<Entry>,
+) -> Result<()> {
+    add_listed(root, git, b"", rows, &Early::default(), settings, entries)
+}
+
 fn look_ahead(root: &Path, paths: Vec<Vec<u8>>) -> Early {
     let found =
         paths.into_par_iter().with_min_len(RUN).map_init(|| Looker::new(root), |looker, path| looker.look(path));

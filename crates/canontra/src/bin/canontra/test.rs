@@ -6,7 +6,6 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::Path;
 
-use canontra::Digest;
 use canontra_receipts::{Ledger, User};
 use canontra_repo::{Pair, Repo, Snapshot, Version};
 use canontra_testing::{Error, Fate, History, Item, Reason, Results, Status, Survey};
@@ -127,17 +126,22 @@ fn with_absolute_program(command: &[String]) -> Vec<String> {
     command
 }
 
-/// The reach keys that are new since a revision.
-fn reached_since(repo: &mut Repo, base: &str) -> Result<HashSet<Digest>, Failure> {
+/// The paths of the tests, and the folders of the checks, that the changes since a revision reach.
+fn reached_since(repo: &mut Repo, base: &str) -> Result<HashSet<String>, Failure> {
     let (impact, _) = impact::since(repo, base)?;
-    Ok(impact.tests.iter().map(|it| it.test.key).chain(impact.checks.iter().map(|check| check.key)).collect())
+    Ok(impact
+        .tests
+        .into_iter()
+        .map(|it| it.test.path)
+        .chain(impact.checks.into_iter().map(|check| check.folder))
+        .collect())
 }
 
 /// A base vouches only for what the receipts have nothing against.
-fn choose(item: &Item, history: &History, reached: Option<&HashSet<Digest>>) -> Choice {
+fn choose(item: &Item, history: &History, reached: Option<&HashSet<String>>) -> Choice {
     match history.status(item) {
         Status::Due(Reason::NoReceipt | Reason::Code(None) | Reason::Untrusted(_) | Reason::Unknowable(_))
-            if !item.test.always && reached.is_some_and(|reached| !reached.contains(&item.test.key)) =>
+            if !item.test.always && reached.is_some_and(|reached| !reached.contains(&item.test.path)) =>
         {
             Choice::Unreached
         }
