@@ -9,18 +9,19 @@ mod go;
 mod javascript;
 mod lli;
 mod python;
+mod reached;
 mod rust;
 mod side;
 mod types;
 
 use std::sync::OnceLock;
 
-use canontra_graph::{Clients, Export, FileId, Graph, Node, Reach, Use};
+use canontra_graph::{Clients, Export, FileId, Graph, Node, Reach, Touched, Use};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::kinds::{self, Kind};
-use crate::{Change, FileDiff, Level};
+use crate::{Change, FileDiff, Level, Status};
 pub(crate) use javascript::shows_type;
 use side::{Definition, Side};
 
@@ -91,9 +92,13 @@ pub(crate) fn check(old: &Graph, new: &Graph, files: &[FileDiff], clients: Clien
     let changed = files.iter().filter(|file| file.level > Level::Cosmetic);
     let changed: HashSet<&str> =
         changed.flat_map(|file| file.old_path.iter().chain([&file.path])).map(String::as_str).collect();
+    let reached: [_; 2] =
+        rayon::join(|| reached::symbols(old, new, &changed), || reached::symbols(new, old, &changed)).into();
+    let has_same_paths = files.iter().all(|file| file.status == Status::Modified && file.old_path.is_none());
+    let touched = has_same_paths.then(|| reached::files([old, new], &reached, &changed));
+    let touched = touched.as_deref().map_or(Touched::All, Touched::These);
     let (old, new) = (Side::new(old, true), Side::new(new, false));
-    let reached = rayon::join(|| old.reached_from(&changed), || new.reached_from(&changed));
-    let comparison = Comparison { old: &old, new: &new, changed: &changed, reached: reached.into(), clients };
+    let comparison = Comparison { old: &old, new: &new, changed: &changed, reached, touched, clients };
     let mut findings = Vec::new();
     for &(language, rules) in ECOSYSTEMS {
         let (before, after) = comparison.surfaces(language);
@@ -122,6 +127,7 @@ struct Comparison<'s> {
     changed: &'s HashSet<&'s str>,
     /// The symbols of each version that the change can reach.
     reached: [HashSet<Node>; 2],
+    touched: Touched<'s>,
     clients: Clients,
 }
 
@@ -130,7 +136,7 @@ type ExportRules<'r> = &'r (dyn Fn(&mut Check, &[&Export], &[&Export]) + Sync);
 
 impl Comparison<'_> {
     fn surfaces(&self, language: &str) -> (Vec<Export>, Vec<Export>) {
-        let surface = |side: &Side| side.graph.surface(language, self.clients);
+        let surface = |side: &Side| side.graph.surface(language, self.clients, self.touched);
         rayon::join(|| surface(self.old), || surface(self.new))
     }
 

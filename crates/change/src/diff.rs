@@ -59,12 +59,10 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
             Scope::Files => (None, Clients::OfFile),
         };
         pair.complete(repo, progress)?;
-        let findings = pair.old.with_graph(|old| {
-            pair.new.with_graph_after(&pair.old, old.resolution.clone(), |new| {
-                // A local may be the JSX factory under its old name alone.
-                [old, new].into_iter().for_each(|graph| count_embedded(&mut files, graph));
-                if may_change_api { compat::check(old, new, &files, clients) } else { Vec::new() }
-            })
+        let findings = pair.with_graphs(repo, |old, new| {
+            // A local may be the JSX factory under its old name alone.
+            [old, new].into_iter().for_each(|graph| count_embedded(&mut files, graph));
+            if may_change_api { compat::check(old, new, &files, clients) } else { Vec::new() }
         });
         add_findings(&mut files, findings);
     }

@@ -13,7 +13,7 @@ use canontra_engine::Dialect;
 
 use crate::links::{Extraction, Import};
 use crate::resolve::{ModuleId, Resolver, Targets};
-use crate::{Clients, Export, FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources, Touched};
 pub use go::go_module_path;
 pub use javascript::type_detail;
 
@@ -102,8 +102,9 @@ pub(crate) trait Ecosystem<'a>: Send + Sync {
         Vec::new()
     }
 
-    /// Every name that a client can import, each with the file that gives it and what it means.
-    fn surface(&self, _resolver: &mut Resolver<'a, '_>, _clients: Clients) -> Vec<Export<Targets>> {
+    /// Every name that a client can import, each with the file that gives it and what it means. It may leave out a module
+    /// that is not touched and has no star import.
+    fn surface(&self, _resolver: &mut Resolver<'a, '_>, _clients: Clients, _touched: Touched) -> Vec<Export<Targets>> {
         Vec::new()
     }
 

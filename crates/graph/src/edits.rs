@@ -97,6 +97,9 @@ impl<'a> Edit<'a> {
 fn spells_any(sources: &Sources, manifests: &[FileId], names: &[&str]) -> bool {
     let in_manifest =
         |&file: &FileId| sources.text(file).is_none_or(|text| names.iter().any(|name| text.contains(name)));
-    let in_code = |name: &&str| name.starts_with("__") || sources.ids().any(|file| sources.links(file).spells(name));
+    let in_code = |name: &&str| {
+        name.starts_with("__")
+            || sources.ids().into_par_iter().with_min_len(256).any(|file| sources.links(file).spells(name))
+    };
     !names.is_empty() && (names.iter().any(in_code) || manifests.iter().any(in_manifest))
 }

@@ -24,5 +24,5 @@ pub use graph::{Graph, Node, Reach, Resolution, Use};
 pub use links::{Extractor, Links};
 pub use manifests::manifest_fault;
 pub use sources::{FileId, Source, Sources, ancestors, join, split};
-pub use surface::{Clients, Export, Terms};
+pub use surface::{Clients, Export, Terms, Touched};
 pub use tiers::GraphTiers;

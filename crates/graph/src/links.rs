@@ -220,7 +220,7 @@ impl Links {
         let words = || (0..self.word_ends.len() as u32).map(|index| self.word(Word(index)));
         let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
         let has_part = |part: &str| words().any(|word| word.split(is_separator).any(|own| own == part));
-        self.text.contains(name) && name.split(is_separator).all(has_part)
+        memchr::memmem::find(self.text.as_bytes(), name.as_bytes()).is_some() && name.split(is_separator).all(has_part)
     }
 
     /// One symbol.

@@ -13,6 +13,24 @@ pub enum Clients {
     OfFile,
 }
 
+/// The files that a change has touched: by their own text, or through what their signatures or imports name.
+#[derive(Clone, Copy, Debug)]
+pub enum Touched<'a> {
+    /// Any may be.
+    All,
+    /// By file. Both versions have the same paths.
+    These(&'a [bool]),
+}
+
+impl Touched<'_> {
+    pub(crate) fn has(self, file: FileId) -> bool {
+        match self {
+            Touched::All => true,
+            Touched::These(files) => files[file as usize],
+        }
+    }
+}
+
 /// A name that a client can import.
 #[derive(Clone, Debug)]
 pub struct Export<Meaning = Vec<Use>> {
@@ -45,10 +63,16 @@ pub struct Terms {
 }
 
 impl Graph<'_> {
-    /// The exports of the ecosystem that a language belongs to, sorted by module and name.
-    pub fn surface(&self, language: &str, clients: Clients) -> Vec<Export> {
-        let Some((ecosystem, _)) = ecosystems::of(self.sources, Some(language)).pop() else { return Vec::new() };
-        let found = ecosystem.surface(&mut Resolver::new(self.sources, &*ecosystem, &self.attachments), clients);
+    /// The exports of the ecosystem that a language belongs to, sorted by module and name. It may leave out those that
+    /// a change cannot have touched, and then it leaves the same ones out of both versions.
+    pub fn surface(&self, language: &str, clients: Clients, touched: Touched) -> Vec<Export> {
+        let Some((ecosystem, files)) = ecosystems::of(self.sources, Some(language)).pop() else { return Vec::new() };
+        let may_be_manifest = |&file: &FileId| self.sources.language(file).is_none();
+        if !self.sources.ids().filter(may_be_manifest).chain(files).any(|file| touched.has(file)) {
+            return Vec::new();
+        }
+        let found =
+            ecosystem.surface(&mut Resolver::new(self.sources, &*ecosystem, &self.attachments), clients, touched);
         let exports = found.into_iter().map(|Export { module, name, file, is_promised, meaning: targets, terms }| {
             let mut meaning = Vec::new();
             targets.into_iter().for_each(|target| add_uses(&*ecosystem, target, &mut meaning));

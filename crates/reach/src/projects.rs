@@ -1,5 +1,7 @@
 //! The projects of a tree: the folders of its manifests.
 
+use std::sync::OnceLock;
+
 use canontra_graph::{FileId, Sources, ancestors, join, split};
 use canontra_repo::Settings;
 use foldhash::{HashMap, HashSet};
@@ -15,6 +17,7 @@ pub(crate) struct Project<'a> {
     pub files: Vec<FileId>,
     /// The name and the text of each of its manifests.
     pub manifests: Vec<(&'a str, String)>,
+    names: OnceLock<Vec<String>>,
 }
 
 pub(crate) struct Projects<'a> {
@@ -41,6 +44,7 @@ impl<'a> Projects<'a> {
             parent: (!folder.is_empty()).then(|| nearest(split(folder).0)),
             files: Vec::new(),
             manifests: Vec::new(),
+            names: OnceLock::new(),
         };
         let mut all: Vec<Project> = folders.iter().map(project).collect();
         let owners: Vec<ProjectId> = sources.ids().map(|file| nearest(sources.folder(file))).collect();
@@ -77,7 +81,7 @@ impl<'a> Projects<'a> {
         let is_needed = |other: &Project| {
             other.parent == Some(id)
                 || (!other.folder.is_empty() && folders.contains(other.folder))
-                || other.names().any(|name| spelled.contains(&plain(&name)))
+                || other.names().iter().any(|name| spelled.contains(name))
         };
         (0..)
             .zip(&self.all)
@@ -110,12 +114,13 @@ impl Project<'_> {
     }
 
     /// What other projects may call it: the word after each `name` in its manifests, or after Go's `module`.
-    fn names(&self) -> impl Iterator<Item = String> {
-        self.manifests.iter().flat_map(|(manifest, text)| {
+    fn names(&self) -> &[String] {
+        let names = self.manifests.iter().flat_map(|(manifest, text)| {
             let wanted = if *manifest == "go.mod" { "module" } else { "name" };
             let pairs = roles::words(text).zip(roles::words(text).skip(1));
-            pairs.filter(move |&(key, _)| key == wanted).map(|(_, name)| name.to_owned())
-        })
+            pairs.filter(move |&(key, _)| key == wanted).map(|(_, name)| plain(name))
+        });
+        self.names.get_or_init(|| names.collect())
     }
 }
 

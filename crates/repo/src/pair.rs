@@ -4,8 +4,10 @@
 
 use std::path::{Path, PathBuf};
 
+use canontra_graph::Graph;
 use rayon::prelude::*;
 
+use crate::cache::Cache;
 use crate::listing::changes::{self, Changes, Untouched};
 use crate::listing::{Entry, Origin};
 use crate::{Error, Listing, Progress, Repo, Result, Settings, Snapshot, Version, read};
@@ -28,8 +30,9 @@ impl Pair {
     pub fn of_versions(repo: &Repo, old: &Version, new: &Version, progress: Progress) -> Result<Pair> {
         if let (Version::Revision(revision), Version::WorkTree) = (old, new) {
             let Changes { old, new, untouched, paths } = Changes::since(&repo.root, &repo.git, revision)?;
-            let pair = Pair::read(old, new, Some(repo), progress, |_, entry| changes::is_unchanged(&paths, entry))?;
-            return Ok(Pair { untouched: Some(untouched), ..pair });
+            return Pair::read(old, new, Some(untouched), Some(repo), progress, |_, entry| {
+                changes::is_unchanged(&paths, entry)
+            });
         }
         // Each mostly waits for git, so they do not share a thread.
         let (old, new) = std::thread::scope(|scope| {
@@ -37,7 +40,7 @@ impl Pair {
             let new = repo.list(new, Some(&Settings::default()));
             (old.join().expect("listing does not panic"), new)
         });
-        Pair::read(old?, new?, Some(repo), progress, |a, b| match (&a.origin, &b.origin) {
+        Pair::read(old?, new?, None, Some(repo), progress, |a, b| match (&a.origin, &b.origin) {
             (Origin::Blob { id, is_link, .. }, Origin::Blob { id: other, is_link: also, .. }) => {
                 (id, is_link) == (other, also)
             }
@@ -51,7 +54,7 @@ impl Pair {
             || old.list(&Version::WorkTree, None),
             || new.list(&Version::WorkTree, Some(&Settings::default())),
         );
-        Pair::read(a?, b?, None, progress, |a, b| match (&a.origin, &b.origin) {
+        Pair::read(a?, b?, None, None, progress, |a, b| match (&a.origin, &b.origin) {
             (Origin::Disk { size, .. }, Origin::Disk { size: other, .. }) if size == other => {
                 matches!((a.bytes(old.root()), b.bytes(new.root())), (Ok(Some(a)), Ok(Some(b))) if a == b)
             }
@@ -74,6 +77,7 @@ impl Pair {
     fn read(
         mut old: Listing,
         mut new: Listing,
+        untouched: Option<Untouched>,
         repo: Option<&Repo>,
         progress: Progress,
         is_same: impl Fn(&Entry, &Entry) -> bool + Sync,
@@ -90,17 +94,18 @@ impl Pair {
         let mut is_shared = vec![false; old.entries.len()];
         twins.iter().flatten().for_each(|&place| is_shared[place] = true);
         let (mut twins, mut is_shared) = (twins.into_iter(), is_shared.into_iter());
-        let shared = new.entries.extract_if(.., |_| twins.next().flatten().is_some()).collect();
+        let shared: Vec<Entry> = new.entries.extract_if(.., |_| twins.next().flatten().is_some()).collect();
         old.entries.retain(|_| is_shared.next() == Some(false));
 
-        // A few files are read sooner than the cache is.
+        // A small part of a tree is read sooner than the cache is.
         let cache = repo.and_then(Repo::cache);
-        let (old, new) = if old.entries.len() + new.entries.len() < read::FEW_FILES {
+        let all = shared.len() + untouched.as_ref().map_or(0, Untouched::count);
+        let (old, new) = if old.entries.len() + new.entries.len() < read::FEW_FILES.max(all / 64) {
             rayon::join(|| read::read(old, None, progress), || read::read(new, None, progress))
         } else {
             (read::read(old, cache, progress), read::read(new, cache, progress))
         };
-        Ok(Pair { old: old?, new: new?, shared, untouched: None })
+        Ok(Pair { old: old?, new: new?, shared, untouched })
     }
 
     /// The paths of the files that are the same in both and have not been read.
@@ -112,16 +117,35 @@ impl Pair {
     pub fn complete(&mut self, repo: Option<&Repo>, progress: Progress) -> Result<()> {
         let (settings, root) = (self.new.settings.clone(), self.new.root.clone());
         let entries = std::mem::take(&mut self.shared);
+        let cache = repo.and_then(Repo::cache);
         let listing = match self.untouched.take() {
-            Some(untouched) => untouched.list(&root, settings, entries)?,
+            Some(untouched) => rayon::join(|| untouched.list(&root, settings, entries), || cache.map(Cache::load)).0?,
             None if entries.is_empty() => return Ok(()),
             None => Listing { settings, root, entries },
         };
-        let shared = read::read(listing, repo.and_then(Repo::cache), progress)?.files;
+        let shared = read::read(listing, cache, progress)?.files;
         for (snapshot, files) in [(&mut self.old, shared.clone()), (&mut self.new, shared)] {
             snapshot.files.extend(files);
             snapshot.files.sort_by(|a, b| a.entry.order().cmp(&b.entry.order()));
         }
         Ok(())
+    }
+
+    /// Resolves both versions, for as long as `work` runs. The old one's resolution is kept in the cache of `repo`.
+    pub fn with_graphs<T>(&self, repo: Option<&Repo>, work: impl FnOnce(&Graph, &Graph) -> T) -> T {
+        let resolve = |old: &Snapshot| old.with_graph(|graph| graph.resolution.clone());
+        let resolution =
+            repo.map_or_else(|| resolve(&self.old), |repo| repo.remembered("resolution", &self.old, resolve));
+        self.old.with_sources(|old| {
+            self.new.with_sources(|new| {
+                let carry = |sources, edited: Option<Vec<_>>| {
+                    let graph = edited.and_then(|edited| Graph::after_edits(sources, old, resolution.clone(), &edited));
+                    graph.unwrap_or_else(|| Graph::resolve(sources))
+                };
+                let edited = self.new.edited_since(&self.old);
+                let (old, new) = rayon::join(|| carry(old, Some(Vec::new())), || carry(new, edited));
+                work(&old, &new)
+            })
+        })
     }
 }

@@ -180,20 +180,23 @@ impl Snapshot {
 
     /// As [`Snapshot::with_graph`], and sooner if no other file can see how this tree differs from an earlier one.
     pub fn with_graph_after<T>(&self, earlier: &Snapshot, its: Resolution, work: impl FnOnce(&Graph<'_>) -> T) -> T {
-        let pairs = || self.files.iter().zip(&earlier.files);
-        let is_like =
-            |(a, b): (&File, &File)| a.path() == b.path() && discriminant(&a.content) == discriminant(&b.content);
-        if self.files.len() != earlier.files.len() || !pairs().all(is_like) {
-            return self.with_graph(work);
-        }
-        let edited: Vec<FileId> = (0..).zip(pairs()).filter(|(_, (a, b))| a.f0 != b.f0).map(|(file, _)| file).collect();
         self.with_sources(|sources| {
-            let graph = earlier.with_sources(|earlier| Graph::after_edits(sources, earlier, its, &edited));
-            work(&graph.unwrap_or_else(|| Graph::resolve(sources)))
+            let carry =
+                |edited: Vec<_>| earlier.with_sources(|earlier| Graph::after_edits(sources, earlier, its, &edited));
+            work(&self.edited_since(earlier).and_then(carry).unwrap_or_else(|| Graph::resolve(sources)))
         })
     }
 
-    fn with_sources<T>(&self, work: impl FnOnce(&Sources<'_>) -> T) -> T {
+    /// The files whose bytes differ from an earlier tree's, if nothing else does.
+    pub(crate) fn edited_since(&self, earlier: &Snapshot) -> Option<Vec<FileId>> {
+        let pairs = || self.files.iter().zip(&earlier.files);
+        let is_like =
+            |(a, b): (&File, &File)| a.path() == b.path() && discriminant(&a.content) == discriminant(&b.content);
+        (self.files.len() == earlier.files.len() && pairs().all(is_like))
+            .then(|| (0..).zip(pairs()).filter(|(_, (a, b))| a.f0 != b.f0).map(|(file, _)| file).collect())
+    }
+
+    pub(crate) fn with_sources<T>(&self, work: impl FnOnce(&Sources<'_>) -> T) -> T {
         let source = |file| -> Source<'_> {
             let links = File::parsed(file).map(|(_, links)| links);
             Source { path: file.path().to_str_lossy(), dialect: file.dialect(), links }

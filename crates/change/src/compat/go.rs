@@ -7,7 +7,7 @@ mod types;
 
 use std::collections::BTreeMap;
 
-use canontra_graph::{FileId, Sources, ancestors, go_module_path, split};
+use canontra_graph::{FileId, Sources, Touched, ancestors, go_module_path, split};
 use canontra_lang_go::kinds::*;
 
 use super::side::Definition;
@@ -34,7 +34,7 @@ pub(super) fn renamed_modules(comparison: &Comparison) -> Vec<Finding> {
     let module_folder = |file: FileId| ancestors(old.folder(file)).find(|folder| folders.contains(folder));
     let renamed = |path: &str| {
         let (was, is) = module(old, path).zip(module(new, path)).filter(|(was, is)| was != is)?;
-        let exports = comparison.old.graph.surface("go", comparison.clients);
+        let exports = comparison.old.graph.surface("go", comparison.clients, Touched::All);
         let message = format!("can no longer be imported, as the module is now `{is}`");
         let change = Change::new(&was, &kinds::EXPORT_REMOVED, 1, message);
         let has_clients = exports.iter().any(|export| module_folder(export.file) == Some(split(path).0));

@@ -6,7 +6,6 @@ use canontra_engine::Item;
 use canontra_graph::{FileId, Graph, Node, Reach, Sources, Use};
 use canontra_identity::SymbolId;
 use canontra_ir::{Kind, Link, Marks, Node as TreeNode, Tree};
-use foldhash::{HashMap, HashSet};
 
 use crate::parsed::Parsed;
 
@@ -21,36 +20,6 @@ pub(super) struct Side<'s> {
 impl<'s> Side<'s> {
     pub fn new(graph: &'s Graph<'s>, is_old: bool) -> Side<'s> {
         Side { graph, is_old, files: graph.sources.ids().map(|_| OnceLock::new()).collect(), types: OnceLock::new() }
-    }
-
-    /// The symbols of some files, and all whose signatures lead to one of those.
-    pub fn reached_from(&self, paths: &HashSet<&str>) -> HashSet<Node> {
-        let (graph, sources) = (self.graph, self.graph.sources);
-        let mut users: HashMap<Node, Vec<Node>> = HashMap::default();
-        let mut pending = Vec::new();
-        for node in graph.nodes() {
-            let links = sources.links(node.file);
-            // A variable's type may be that of its value, and a type's private fields decide what it can do.
-            let is_shown = matches!(links.symbol(node.symbol).item, Item::Variable | Item::Type);
-            let mentions = links.mentions_of(node.symbol).iter().filter(|mention| mention.in_signature || is_shown);
-            let mentioned = mentions.flat_map(|mention| graph.meaning(node.file, mention.path)).map(|used| used.node);
-            mentioned
-                .chain(graph.attached(node).iter().copied())
-                .for_each(|used| users.entry(used).or_default().push(node));
-            if paths.contains(sources.path(node.file)) {
-                pending.push(node);
-            }
-        }
-        let mut reached = HashSet::default();
-        while let Some(node) = pending.pop() {
-            if reached.insert(node) {
-                pending.extend(users.remove(&node).unwrap_or_default());
-                let links = sources.links(node.file);
-                let parent = links.symbol(node.symbol).parent;
-                pending.extend((links.symbol(parent).item != Item::Module).then_some(Node { symbol: parent, ..node }));
-            }
-        }
-        reached
     }
 
     /// Whether a file is source code that does not parse. A module may also be data.

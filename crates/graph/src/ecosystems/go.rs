@@ -15,7 +15,7 @@ use smallvec::smallvec;
 use super::Ecosystem;
 use crate::links::{Extraction, FILE, Import, Meaning, Scope};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
-use crate::{Clients, Export, FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources, Touched};
 use modules::GoModules;
 pub use modules::go_module_path;
 
@@ -240,12 +240,20 @@ impl<'a> Ecosystem<'a> for Go<'a> {
         owners.collect()
     }
 
-    fn surface(&self, _: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+    fn surface(&self, _: &mut Resolver<'a, '_>, clients: Clients, touched: Touched) -> Vec<Export<Targets>> {
         let is_private = |folder: &str| {
             matches!(folder, "internal" | "testdata" | "vendor") || folder.starts_with(['_', '.']) && folder != "."
         };
+        // A file may have left its package for another in its folder.
+        let sources = self.sources;
+        let folders: HashSet<&str> =
+            sources.ids().filter(|&file| touched.has(file)).map(|file| sources.folder(file)).collect();
+        let has_new_names = sources.named("go.mod").any(|file| touched.has(file));
         let mut exports = Vec::new();
         for (place, package) in self.packages.iter().enumerate() {
+            if !has_new_names && !package.files.iter().any(|&file| folders.contains(sources.folder(file))) {
+                continue;
+            }
             if package.name == "main" || (clients == Clients::OfTree && package.label.split('/').any(is_private)) {
                 continue;
             }

@@ -23,7 +23,7 @@ use super::Ecosystem;
 use crate::links::{Definition, FILE, Import, Links, Meaning, Path, PathIndex, Scope, Word};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
 use crate::sources::join;
-use crate::{Clients, Export, FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources, Touched};
 pub(super) use describe::describe;
 use describe::fact;
 pub use entries::type_detail;
@@ -303,7 +303,7 @@ impl<'a> Ecosystem<'a> for JavaScript<'a> {
         self.loaded(file)
     }
 
-    fn surface(&self, resolver: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+    fn surface(&self, resolver: &mut Resolver<'a, '_>, clients: Clients, _: Touched) -> Vec<Export<Targets>> {
         surface::surface(self, resolver, clients)
     }
 

@@ -3,7 +3,7 @@
 use super::Ecosystem;
 use crate::links::{FILE, Import, Scope};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
-use crate::{Clients, Export, FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources, Touched};
 
 pub(super) struct Lli<'a> {
     pub sources: &'a Sources<'a>,
@@ -35,7 +35,7 @@ impl<'a> Ecosystem<'a> for Lli<'a> {
     }
 
     /// A host uses a program as a whole, so each file has one export, which means all of its symbols.
-    fn surface(&self, _: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+    fn surface(&self, _: &mut Resolver<'a, '_>, clients: Clients, _: Touched) -> Vec<Export<Targets>> {
         let export = |&file: &FileId| Export {
             module: if clients == Clients::OfFile { "" } else { self.sources.path(file) }.to_owned(),
             name: "program".to_owned(),

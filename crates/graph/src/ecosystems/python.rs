@@ -16,7 +16,7 @@ use super::Ecosystem;
 use crate::links::{Extraction, FILE, Import, Path, Scope};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
 use crate::sources::split;
-use crate::{Clients, Export, FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources, Touched};
 use search_path::SearchPaths;
 pub use search_path::is_standard;
 
@@ -246,8 +246,8 @@ impl<'a> Ecosystem<'a> for Python<'a> {
         loaded
     }
 
-    fn surface(&self, resolver: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
-        self.exports(resolver, clients)
+    fn surface(&self, resolver: &mut Resolver<'a, '_>, clients: Clients, touched: Touched) -> Vec<Export<Targets>> {
+        self.exports(resolver, clients, touched)
     }
 
     fn text(&self, resolver: &mut Resolver<'a, '_>, file: FileId, text: &'a str) -> Targets {

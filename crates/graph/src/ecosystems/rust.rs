@@ -22,7 +22,7 @@ use smallvec::smallvec;
 use super::{BuildTarget, Ecosystem};
 use crate::links::{Import, Scope};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
-use crate::{Clients, Export, FileId, Node, Sources};
+use crate::{Clients, Export, FileId, Node, Sources, Touched};
 use cargo::Cargo;
 pub use cargo::Kind;
 pub(super) use describe::describe;
@@ -171,7 +171,7 @@ impl<'a> Ecosystem<'a> for Rust<'a> {
         self.implementations(resolver, file)
     }
 
-    fn surface(&self, resolver: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+    fn surface(&self, resolver: &mut Resolver<'a, '_>, clients: Clients, _: Touched) -> Vec<Export<Targets>> {
         self.exports(resolver, clients)
     }
 

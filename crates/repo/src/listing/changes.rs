@@ -75,6 +75,10 @@ pub(crate) fn is_unchanged(paths: &HashSet<Vec<u8>>, entry: &Entry) -> bool {
 }
 
 impl Untouched {
+    pub fn count(&self) -> usize {
+        self.rows.find_iter("\0").count()
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
         git::index_rows(&self.rows).map(|row| row.path)
     }

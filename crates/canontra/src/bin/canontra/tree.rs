@@ -33,9 +33,9 @@ pub fn open_enclosing(use_cache: bool) -> Result<Repo, Failure> {
 pub fn start_threads() -> Result<(), Failure> {
     static STARTED: OnceLock<Result<(), String>> = OnceLock::new();
     let start = || {
-        memory::grow_heap();
+        memory::use_huge_pages();
         let pool = rayon::ThreadPoolBuilder::new().stack_size(canontra::STACK_BYTES).use_current_thread();
-        pool.num_threads(memory::threads_that_fit().unwrap_or(0)).start_handler(|_| memory::grow_heap()).build_global()
+        pool.num_threads(memory::threads_that_fit().unwrap_or(0)).build_global()
     };
     let started = STARTED.get_or_init(|| start().map_err(|error| format!("cannot start threads: {error}")));
     started.clone().map_err(Failure::Limit)

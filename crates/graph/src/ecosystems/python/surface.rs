@@ -1,5 +1,6 @@
 //! What clients can import from a tree's Python packages.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use canontra_engine::Item;
@@ -10,7 +11,7 @@ use foldhash::HashSet;
 use super::{DECLARED, IMPORTED, ModuleId, Python};
 use crate::links::{Extraction, FILE};
 use crate::resolve::{Resolver, Target, Targets};
-use crate::{Clients, Export, FileId};
+use crate::{Clients, Export, FileId, Touched};
 
 /// Folders beside a project's packages that are not installed.
 const NOT_INSTALLED: [&str; 12] = [
@@ -62,10 +63,17 @@ pub(super) fn describe(file: &mut Extraction) {
 }
 
 impl<'a> Python<'a> {
-    pub(super) fn exports(&self, resolver: &mut Resolver<'a, '_>, clients: Clients) -> Vec<Export<Targets>> {
+    pub(super) fn exports(
+        &self,
+        resolver: &mut Resolver<'a, '_>,
+        clients: Clients,
+        touched: Touched,
+    ) -> Vec<Export<Targets>> {
         let mut exports = Vec::new();
         for id in 0..self.modules.all.len() as ModuleId {
-            let Some(&file) = self.modules.get(id).files().first() else { continue };
+            let files = self.modules.get(id).files();
+            let is_due = |&file: &FileId| touched.has(file) || self.sources.links(file).star_imports().next().is_some();
+            let Some(&file) = files.first().filter(|_| files.iter().any(is_due)) else { continue };
             let Some(module) = (if clients == Clients::OfFile { Some(String::new()) } else { self.public_name(file) })
             else {
                 continue;
@@ -124,6 +132,9 @@ impl<'a> Python<'a> {
             let links = self.sources.links(file);
             let mut add = |name: &'a str, is_promised: bool| *names.entry(name).or_default() |= is_promised;
             links.facts(DECLARED).for_each(|(_, name)| add(name, true));
+            let package =
+                || self.public_name(file).unwrap_or_else(|| crate::split(self.sources.folder(file)).1.to_owned());
+            let package = LazyCell::new(package);
             let imported: HashSet<&str> = links.facts(IMPORTED).map(|(_, name)| name).collect();
             imported.iter().filter(|&&name| name != "*").for_each(|name| add(name, false));
             for (place, import) in (0..).zip(&links.imports) {
@@ -136,13 +147,11 @@ impl<'a> Python<'a> {
                             .for_each(|(name, promised)| add(name, promised && is_package));
                     }
                 } else if is_package && imported.contains(alias) {
-                    let own = crate::split(self.sources.folder(file)).1;
-                    let package = self.public_name(file).unwrap_or_else(|| own.to_owned());
                     add(
                         alias,
                         source.starts_with('.')
                             || source
-                                .strip_prefix(&package)
+                                .strip_prefix(&*package)
                                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
                     );
                 }

@@ -1,0 +1,121 @@
+//! The symbols whose signatures a change can reach. No other is compared.
+
+use canontra_engine::{Digest, Item};
+use canontra_graph::links::{FILE, Path, PathIndex, SymbolIndex};
+use canontra_graph::{FileId, Graph, Links, Node, Use};
+use foldhash::{HashMap, HashSet};
+
+/// The symbols of one version that differ from the `other`'s, and all whose signatures lead to one of those.
+pub(super) fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>) -> HashSet<Node> {
+    let sources = graph.sources;
+    let changed: HashSet<FileId> = changed.iter().filter_map(|path| sources.find(path)).collect();
+    let mut pending = Vec::new();
+    for &file in &changed {
+        let (links, twin) = (sources.links(file), other.sources.find(sources.path(file)));
+        let symbols = twin.and_then(|twin| differing(links, other.sources.links(twin)));
+        let symbols = symbols.unwrap_or_else(|| (0..links.symbols.len() as SymbolIndex).collect());
+        pending.extend(symbols.into_iter().map(|symbol| Node { file, symbol }));
+    }
+    let mut reached = HashSet::default();
+    if pending.is_empty() {
+        return reached;
+    }
+    let users = Users::new(graph, &changed);
+    while let Some(node) = pending.pop() {
+        if reached.insert(node) {
+            pending.extend(users.of(sources.number(node)));
+            let links = sources.links(node.file);
+            let parent = links.symbol(node.symbol).parent;
+            pending.extend((links.symbol(parent).item != Item::Module).then_some(Node { symbol: parent, ..node }));
+        }
+    }
+    reached
+}
+
+/// By file, of two versions with the same paths: whether it changed, holds a symbol that is reached, or imports
+/// something that differs.
+pub(super) fn files(graphs: [&Graph; 2], reached: &[HashSet<Node>; 2], changed: &HashSet<&str>) -> Vec<bool> {
+    let sources = graphs[1].sources;
+    let mut is_touched: Vec<bool> = sources.ids().map(|file| changed.contains(sources.path(file))).collect();
+    reached.iter().flatten().for_each(|node| is_touched[node.file as usize] = true);
+    let differs = |file: FileId, path: PathIndex| {
+        let [old, new] = graphs.map(|graph| graph.meaning(file, path));
+        let is_same = |(a, b): (&Use, &Use)| match is_touched[a.node.file as usize] {
+            true => {
+                graphs[0].label(a.node) == graphs[1].label(b.node)
+                    && !reached[0].contains(&a.node)
+                    && !reached[1].contains(&b.node)
+            }
+            false => a == b,
+        };
+        old.len() != new.len() || !old.iter().zip(new).all(is_same)
+    };
+    let imports_differ = |file: FileId| {
+        (0..)
+            .zip(&sources.links(file).paths)
+            .any(|(index, path)| matches!(path, Path::Import(_)) && differs(file, index))
+    };
+    sources.ids().map(|file| is_touched[file as usize] || imports_differ(file)).collect()
+}
+
+/// The functions and classes of a file that its other version lacks, with their members. `None` if more than
+/// those differs, since an import or a macro can change what any symbol means.
+fn differing(own: &Links, other: &Links) -> Option<Vec<SymbolIndex>> {
+    let [code, other_code] = [own, other].map(|links| links.symbol(FILE).outline);
+    (code? == other_code?).then_some(())?;
+    let [mine, theirs] = [own, other].map(top_level);
+    let differs = |name: &str| mine.get(name) != theirs.get(name);
+    let differing = |links| top_symbols(links).filter(move |&symbol| differs(Links::name(links, symbol)));
+    let is_plain = |links| {
+        differing(links).all(|symbol| matches!(Links::symbol(links, symbol).item, Item::Function | Item::Class))
+    };
+    (is_plain(own) && is_plain(other))
+        .then(|| differing(own).flat_map(|symbol| own.members(symbol).chain([symbol])).collect())
+}
+
+fn top_symbols(links: &Links) -> impl Iterator<Item = SymbolIndex> {
+    (1..links.symbols.len() as SymbolIndex).filter(|&symbol| links.symbol(symbol).parent == FILE)
+}
+
+/// By name: each definition's digest, and whether it is public.
+fn top_level(links: &Links) -> HashMap<&str, Vec<(Digest, bool)>> {
+    let mut by_name: HashMap<&str, Vec<_>> = HashMap::default();
+    for symbol in top_symbols(links) {
+        by_name.entry(links.name(symbol)).or_default().push((links.symbol(symbol).digest, links.symbol(symbol).public));
+    }
+    by_name
+}
+
+/// The symbols that show each symbol, as lists that run through one table.
+struct Users {
+    /// By node: its last entry. A place past the table's end stands for none.
+    last: Vec<u32>,
+    /// A user, and the entry before it for the same node.
+    entries: Vec<(Node, u32)>,
+}
+
+impl Users {
+    fn new(graph: &Graph, changed: &HashSet<FileId>) -> Users {
+        let sources = graph.sources;
+        let mut users = Users { last: vec![u32::MAX; sources.node_count()], entries: Vec::new() };
+        for node in graph.nodes() {
+            let links = sources.links(node.file);
+            // A variable's type may be that of its value, and a type's private fields decide what it can do. A
+            // function's result may be inferred from its neighbours'.
+            let is_shown =
+                matches!(links.symbol(node.symbol).item, Item::Variable | Item::Type) || changed.contains(&node.file);
+            let mentions = links.mentions_of(node.symbol).iter().filter(|mention| mention.in_signature || is_shown);
+            let mentioned = mentions.flat_map(|mention| graph.meaning(node.file, mention.path)).map(|used| used.node);
+            for used in mentioned.chain(graph.attached(node).iter().copied()) {
+                let earlier = std::mem::replace(&mut users.last[sources.number(used)], users.entries.len() as u32);
+                users.entries.push((node, earlier));
+            }
+        }
+        users
+    }
+
+    fn of(&self, number: usize) -> impl Iterator<Item = Node> {
+        let entry = |place: u32| self.entries.get(place as usize);
+        std::iter::successors(entry(self.last[number]), move |&&(_, earlier)| entry(earlier)).map(|&(user, _)| user)
+    }
+}
