@@ -135,7 +135,7 @@ impl Repo {
         if let Some(overview) = self.cache().zip(key).and_then(|(cache, key)| cache.get_alone(key)) {
             return Ok(overview);
         }
-        let snapshot = self.read(listing, progress)?;
+        let snapshot = read::for_tiers(listing, self.cache(), progress)?;
         let overview = Overview { tiers: snapshot.tiers(), problems: snapshot.problems() };
         if let Some((cache, key)) = self.cache().zip(key).filter(|_| snapshot.is_settled) {
             cache.put(key, &overview);

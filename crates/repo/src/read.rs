@@ -32,6 +32,20 @@ struct Seen {
 }
 
 pub(crate) fn read(listing: Listing, cache: Option<&Cache>, progress: Progress) -> Result<Snapshot> {
+    read_with(Extractor::default, listing, cache, progress)
+}
+
+/// Reads only what the tree's tiers need, unless there is a cache to keep the rest in.
+pub(crate) fn for_tiers(listing: Listing, cache: Option<&Cache>, progress: Progress) -> Result<Snapshot> {
+    read_with(if cache.is_some() { Extractor::default } else { Extractor::for_tiers }, listing, cache, progress)
+}
+
+fn read_with(
+    extractor: fn() -> Extractor,
+    listing: Listing,
+    cache: Option<&Cache>,
+    progress: Progress,
+) -> Result<Snapshot> {
     let Listing { settings, root, entries } = listing;
     // The largest files start first, so that no worker ends alone with one.
     let mut order: Vec<usize> = (0..entries.len()).collect();
@@ -43,7 +57,8 @@ pub(crate) fn read(listing: Listing, cache: Option<&Cache>, progress: Progress) 
 
     let shares = (0..rayon::current_num_threads().min(order.len())).into_par_iter().with_max_len(1).map(|_| {
         let kept = (entries.len() < FEW_FILES).then_some(&kept);
-        let mut worker = Worker { root: &root, cache, is_settled: &is_settled, kept, memory: Memory::default() };
+        let memory = Memory { extractor: extractor(), ..Memory::default() };
+        let mut worker = Worker { root: &root, cache, is_settled: &is_settled, kept, memory };
         let mut share = Vec::new();
         while let Some(&index) = order.get(next.fetch_add(1, Relaxed)) {
             let content = worker.read(&entries[index]).inspect_err(|_| next.store(order.len(), Relaxed))?;

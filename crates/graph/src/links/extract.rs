@@ -31,6 +31,7 @@ pub struct Extractor {
     settled: Vec<Node>,
     flows: Flows,
     hasher: PartHasher,
+    skips_hints: bool,
 }
 
 /// The path that a binding's name starts.
@@ -44,6 +45,11 @@ enum Root {
 }
 
 impl Extractor {
+    /// One that leaves out hints, outlines and loading. Its links serve a tree's tiers, and nothing else.
+    pub fn for_tiers() -> Extractor {
+        Extractor { skips_hints: true, ..Extractor::default() }
+    }
+
     /// The links of a file that has just been analysed.
     pub fn extract(&mut self, file: Analyzed<'_>, dialect: Dialect) -> Links {
         let analysis = file.analysis();
@@ -74,7 +80,9 @@ impl Extractor {
         extraction.imports();
         ecosystems::describe(dialect, &mut extraction);
         extraction.names();
-        hints::add(dialect, &mut extraction, &mut hasher);
+        if !extraction.buffers.skips_hints {
+            hints::add(dialect, &mut extraction, &mut hasher);
+        }
         extraction.buffers.hasher = hasher;
         extraction.finish()
     }
@@ -368,7 +376,10 @@ impl Extraction<'_> {
             .sort_unstable_by_key(|definition| (definition.scope, links.word(definition.name), definition.meaning));
         definitions.dedup_by_key(|definition| (definition.scope, definition.name, definition.meaning));
         links.definitions = definitions;
-        links.mentions.sort_unstable();
+        // One integer is compared much sooner than four fields are.
+        links.mentions.sort_unstable_by_key(|&Mention { symbol, path, writes, in_signature }| {
+            u128::from(symbol) << 64 | u128::from(path) << 2 | u128::from(writes) << 1 | u128::from(in_signature)
+        });
         links.mentions.dedup();
         links.mentions.shrink_to_fit();
         links.calls.sort_by_key(|call| call.symbol);
