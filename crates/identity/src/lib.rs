@@ -79,16 +79,22 @@ pub struct Analysis {
     calls: calls::CallGraph,
     flow: flow::Buffers,
     out: Encoder,
+    /// The dialect and the tiers of the tree, while all the rest describes it.
+    last: Option<(&'static str, Fingerprints)>,
 }
 
 impl Analysis {
     /// Parses a file and computes its nine tiers. The other methods then describe that file.
     pub fn run(&mut self, dialect: &Dialect, source: &[u8]) -> Result<Fingerprints, SyntaxError> {
-        let Analysis { builder, tree, outline, binder, bindings, api, structure, calls, flow, out } = self;
+        let Analysis { builder, tree, outline, binder, bindings, api, structure, calls, flow, out, last } = self;
+        let earlier = last.take().filter(|&(name, _)| name == dialect.name);
         builder.clear();
         (dialect.lower)(source, builder)?;
         order::sort_movable(builder, dialect.language.kinds);
-        tree.fill(builder, dialect.language.kinds);
+        // No pass reads a span, so the file before has done the work for a reformatted copy of it.
+        if let (true, Some((name, tiers))) = (tree.refill(builder, dialect.language.kinds), earlier) {
+            return Ok(last.insert((name, Fingerprints { f0: Digest::of(source), ..tiers })).1);
+        }
         if let Some(node) = nesting::too_deep(tree) {
             let text = (dialect.language.decode)(source)?;
             return Err(SyntaxError::at(&text, tree.span(node).start as usize, TOO_DEEP));
@@ -109,7 +115,8 @@ impl Analysis {
         let f_t = tier(Domain::Contract, &mut |out| api.write_contract(tree, bindings, out));
         let (f_cf, f_df) = flow.digests(tree, outline, bindings, dialect);
         let f4 = Digest::of([f1, f2, f3, f_cg, f_cf, f_df, f_t].map(|digest| digest.0).as_flattened());
-        Ok(Fingerprints { f0: Digest::of(source), f1, f2, f3, f_cg, f_cf, f_df, f_t, f4 })
+        let tiers = Fingerprints { f0: Digest::of(source), f1, f2, f3, f_cg, f_cf, f_df, f_t, f4 };
+        Ok(last.insert((dialect.name, tiers)).1)
     }
 
     /// The normalized tree.
@@ -154,7 +161,8 @@ impl Analysis {
 
     /// The shares of the tiers, by [`SymbolId`]. This pins the names in private signatures too, so call it last.
     pub fn symbol_tiers(&mut self) -> Vec<SymbolTiers> {
-        let Analysis { tree, outline, bindings, api, calls, flow, .. } = self;
+        let Analysis { tree, outline, bindings, api, calls, flow, last, .. } = self;
+        *last = None;
         let mut tiers = vec![SymbolTiers::default(); outline.count()];
         flow.each_digest(tree, outline, bindings, |owner, control, data| {
             let share = &mut tiers[owner.index()];

@@ -36,6 +36,13 @@ impl Default for Interner {
     }
 }
 
+/// Two are equal if they give the same texts the same numbers.
+impl PartialEq for Interner {
+    fn eq(&self, other: &Interner) -> bool {
+        self.bounds == other.bounds && self.bytes == other.bytes
+    }
+}
+
 impl Interner {
     /// Returns the text with these bytes, adding it if it is new.
     #[inline]

@@ -44,7 +44,7 @@ impl Span {
 }
 
 /// Names that are kept throughout a file.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pins {
     /// Every binding keeps its spelling.
     pub all: bool,
@@ -114,6 +114,31 @@ impl Tree {
         swap(&mut self.pins, &mut builder.pins);
         swap(&mut self.line_starts, &mut builder.line_starts);
         builder.clear();
+    }
+
+    /// As [`Tree::fill`]. Tells whether the new tree is the old one in all but its spans and lines.
+    pub fn refill(&mut self, builder: &mut Builder, table: &'static [KindInfo]) -> bool {
+        // Every field is named, so that a new one breaks the build here.
+        let content = |tree: &Tree| {
+            let Tree {
+                kinds,
+                marks,
+                ends,
+                payloads,
+                pins,
+                table: _,
+                texts: _,
+                spans: _,
+                line_starts: _,
+                parents: _,
+                child_counts: _,
+                depth: _,
+            } = tree;
+            (kinds.clone(), marks.clone(), ends.clone(), payloads.clone(), pins.clone())
+        };
+        let before = (std::ptr::eq(self.table, table) && self.texts == builder.texts).then(|| content(self));
+        self.fill(builder, table);
+        before.is_some_and(|before| before == content(self))
     }
 
     /// The number of nodes.

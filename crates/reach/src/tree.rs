@@ -54,6 +54,7 @@ pub(crate) struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn new(snapshot: &'a Snapshot, graph: &'a Graph<'a>) -> Tree<'a> {
+        assert!(snapshot.has_hints, "the tree was not read for test selection");
         let sources = graph.sources;
         let is_program = |target: &&BuildTarget| !matches!(target.kind, TargetKind::Library | TargetKind::Loose);
         let mut tree = Tree {

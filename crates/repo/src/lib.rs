@@ -28,6 +28,7 @@ use git::Git;
 pub use listing::{Listing, Version, composed};
 pub use live::{Change, LiveTree};
 pub use pair::Pair;
+pub use read::Purpose;
 pub use settings::{Dependency, Patterns, Runner, Settings};
 pub use snapshot::{Content, File, Problem, Snapshot, TreeTiers};
 
@@ -135,7 +136,7 @@ impl Repo {
         if let Some(overview) = self.cache().zip(key).and_then(|(cache, key)| cache.get_alone(key)) {
             return Ok(overview);
         }
-        let snapshot = read::for_tiers(listing, self.cache(), progress)?;
+        let [snapshot] = read::read_together([listing], Purpose::Identity, self.cache(), progress)?;
         let overview = Overview { tiers: snapshot.tiers(), problems: snapshot.problems() };
         if let Some((cache, key)) = self.cache().zip(key).filter(|_| snapshot.is_settled) {
             cache.put(key, &overview);

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::cache::Cache;
 use crate::listing::changes::{self, Changes, Untouched};
 use crate::listing::{Entry, Origin};
-use crate::{Error, Listing, Progress, Repo, Result, Settings, Snapshot, Version, read};
+use crate::{Error, Listing, Progress, Purpose, Repo, Result, Settings, Snapshot, Version, read};
 
 /// An old and a new version of a tree.
 #[derive(Debug)]
@@ -27,10 +27,16 @@ pub struct Pair {
 
 impl Pair {
     /// Two versions of one repository. Against the work tree, what git reports unchanged is unchanged.
-    pub fn of_versions(repo: &Repo, old: &Version, new: &Version, progress: Progress) -> Result<Pair> {
+    pub fn of_versions(
+        repo: &Repo,
+        old: &Version,
+        new: &Version,
+        purpose: Purpose,
+        progress: Progress,
+    ) -> Result<Pair> {
         if let (Version::Revision(revision), Version::WorkTree) = (old, new) {
             let Changes { old, new, untouched, paths } = Changes::since(&repo.root, &repo.git, revision)?;
-            return Pair::read(old, new, Some(untouched), Some(repo), progress, |_, entry| {
+            return Pair::read(old, new, Some(untouched), Some(repo), purpose, progress, |_, entry| {
                 changes::is_unchanged(&paths, entry)
             });
         }
@@ -40,7 +46,7 @@ impl Pair {
             let new = repo.list(new, Some(&Settings::default()));
             (old.join().expect("listing does not panic"), new)
         });
-        Pair::read(old?, new?, None, Some(repo), progress, |a, b| match (&a.origin, &b.origin) {
+        Pair::read(old?, new?, None, Some(repo), purpose, progress, |a, b| match (&a.origin, &b.origin) {
             (Origin::Blob { id, is_link, .. }, Origin::Blob { id: other, is_link: also, .. }) => {
                 (id, is_link) == (other, also)
             }
@@ -48,13 +54,13 @@ impl Pair {
         })
     }
 
-    /// The work trees of two folders.
+    /// The work trees of two folders, for a comparison.
     pub fn of_folders(old: &Repo, new: &Repo, progress: Progress) -> Result<Pair> {
         let (a, b) = rayon::join(
             || old.list(&Version::WorkTree, None),
             || new.list(&Version::WorkTree, Some(&Settings::default())),
         );
-        Pair::read(a?, b?, None, None, progress, |a, b| match (&a.origin, &b.origin) {
+        Pair::read(a?, b?, None, None, Purpose::Identity, progress, |a, b| match (&a.origin, &b.origin) {
             (Origin::Disk { size, .. }, Origin::Disk { size: other, .. }) if size == other => {
                 matches!((a.bytes(old.root()), b.bytes(new.root())), (Ok(Some(a)), Ok(Some(b))) if a == b)
             }
@@ -79,6 +85,7 @@ impl Pair {
         mut new: Listing,
         untouched: Option<Untouched>,
         repo: Option<&Repo>,
+        purpose: Purpose,
         progress: Progress,
         is_same: impl Fn(&Entry, &Entry) -> bool + Sync,
     ) -> Result<Pair> {
@@ -97,15 +104,16 @@ impl Pair {
         let shared: Vec<Entry> = new.entries.extract_if(.., |_| twins.next().flatten().is_some()).collect();
         old.entries.retain(|_| is_shared.next() == Some(false));
 
+        let count = old.entries.len() + new.entries.len();
+        if count < read::FEW_FILES {
+            let (old, new) = rayon::join(|| read::read(old, None, progress), || read::read(new, None, progress));
+            return Ok(Pair { old: old?, new: new?, shared, untouched });
+        }
         // A small part of a tree is read sooner than the cache is.
-        let cache = repo.and_then(Repo::cache);
         let all = shared.len() + untouched.as_ref().map_or(0, Untouched::count);
-        let (old, new) = if old.entries.len() + new.entries.len() < read::FEW_FILES.max(all / 64) {
-            rayon::join(|| read::read(old, None, progress), || read::read(new, None, progress))
-        } else {
-            (read::read(old, cache, progress), read::read(new, cache, progress))
-        };
-        Ok(Pair { old: old?, new: new?, shared, untouched })
+        let cache = repo.and_then(Repo::cache).filter(|_| count >= all / 64);
+        let [old, new] = read::read_together([old, new], purpose, cache, progress)?;
+        Ok(Pair { old, new, shared, untouched })
     }
 
     /// The paths of the files that are the same in both and have not been read.
@@ -123,7 +131,8 @@ impl Pair {
             None if entries.is_empty() => return Ok(()),
             None => Listing { settings, root, entries },
         };
-        let shared = read::read(listing, cache, progress)?.files;
+        let purpose = if self.new.has_hints { Purpose::All } else { Purpose::Identity };
+        let [Snapshot { files: shared, .. }] = read::read_together([listing], purpose, cache, progress)?;
         for (snapshot, files) in [(&mut self.old, shared.clone()), (&mut self.new, shared)] {
             snapshot.files.extend(files);
             snapshot.files.sort_by(|a, b| a.entry.order().cmp(&b.entry.order()));

@@ -31,50 +31,67 @@ struct Seen {
     size: u64,
 }
 
+/// What files are read for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Anything.
+    All,
+    /// Tiers and comparisons. What only test selection needs is left out, unless there is a cache to keep it in.
+    Identity,
+}
+
 pub(crate) fn read(listing: Listing, cache: Option<&Cache>, progress: Progress) -> Result<Snapshot> {
-    read_with(Extractor::default, listing, cache, progress)
+    let [snapshot] = read_together([listing], Purpose::All, cache, progress)?;
+    Ok(snapshot)
 }
 
-/// Reads only what the tree's tiers need, unless there is a cache to keep the rest in.
-pub(crate) fn for_tiers(listing: Listing, cache: Option<&Cache>, progress: Progress) -> Result<Snapshot> {
-    read_with(if cache.is_some() { Extractor::default } else { Extractor::for_tiers }, listing, cache, progress)
-}
-
-fn read_with(
-    extractor: fn() -> Extractor,
-    listing: Listing,
+/// Reads some versions of a tree. Those of one file follow each other on one worker, since a reformatted copy then
+/// takes half the work.
+pub(crate) fn read_together<const N: usize>(
+    listings: [Listing; N],
+    purpose: Purpose,
     cache: Option<&Cache>,
     progress: Progress,
-) -> Result<Snapshot> {
-    let Listing { settings, root, entries } = listing;
+) -> Result<[Snapshot; N]> {
+    let entry = |&(side, index): &(usize, usize)| &listings[side].entries[index];
+    let places =
+        listings.iter().enumerate().flat_map(|(side, it)| (0..it.entries.len()).map(move |index| (side, index)));
+    let mut places: Vec<(usize, usize)> = places.collect();
+    places.sort_by_key(|place| &entry(place).path);
+    let mut jobs: Vec<(u64, &[(usize, usize)])> = places
+        .chunk_by(|a, b| entry(a).path == entry(b).path)
+        .map(|job| (job.iter().map(entry).map(weight).sum(), job))
+        .collect();
     // The largest files start first, so that no worker ends alone with one.
-    let mut order: Vec<usize> = (0..entries.len()).collect();
-    order.sort_by_key(|&index| Reverse(weight(&entries[index])));
-    let total = entries.iter().map(weight).sum();
+    jobs.sort_by_key(|&(weight, _)| Reverse(weight));
+    let total = jobs.iter().map(|&(weight, _)| weight).sum();
     let (next, done, is_settled) = (AtomicUsize::new(0), AtomicU64::new(0), AtomicBool::new(true));
-    let kept = Mutex::default();
+    let (mut kept, has_hints) = (Mutex::default(), purpose == Purpose::All || cache.is_some());
     cache.inspect(|cache| cache.load());
 
-    let shares = (0..rayon::current_num_threads().min(order.len())).into_par_iter().with_max_len(1).map(|_| {
-        let kept = (entries.len() < FEW_FILES).then_some(&kept);
-        let memory = Memory { extractor: extractor(), ..Memory::default() };
-        let mut worker = Worker { root: &root, cache, is_settled: &is_settled, kept, memory };
+    let shares = (0..rayon::current_num_threads().min(jobs.len())).into_par_iter().with_max_len(1).map(|_| {
+        let kept = (places.len() < FEW_FILES).then_some(&kept);
+        let extractor = if has_hints { Extractor::default() } else { Extractor::without_hints() };
+        let mut worker =
+            Worker { cache, is_settled: &is_settled, kept, memory: Memory { extractor, ..Memory::default() } };
         let mut share = Vec::new();
-        while let Some(&index) = order.get(next.fetch_add(1, Relaxed)) {
-            let content = worker.read(&entries[index]).inspect_err(|_| next.store(order.len(), Relaxed))?;
-            share.push((index, content));
-            let weight = weight(&entries[index]);
+        while let Some(&(weight, job)) = jobs.get(next.fetch_add(1, Relaxed)) {
+            for place in job {
+                let content = worker.read(&listings[place.0].root, entry(place));
+                share.push((*place, content.inspect_err(|_| next.store(jobs.len(), Relaxed))?));
+            }
             progress(done.fetch_add(weight, Relaxed) + weight, total);
         }
         Ok(share)
     });
     let mut contents: Vec<_> = shares.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-    contents.sort_unstable_by_key(|&(index, _)| index);
-    let files = entries
-        .into_iter()
-        .zip(contents)
-        .filter_map(|(entry, (_, found))| found.map(|(f0, content)| File { entry, f0, content }));
-    Ok(Snapshot { settings, root, files: files.collect(), is_settled: is_settled.into_inner(), kept })
+    contents.sort_unstable_by_key(|&(place, _)| place);
+    let (mut contents, is_settled) = (contents.into_iter(), is_settled.into_inner());
+    Ok(listings.map(|Listing { settings, root, entries }| {
+        let found = entries.into_iter().zip(&mut contents);
+        let files = found.filter_map(|(entry, (_, found))| found.map(|(f0, content)| File { entry, f0, content }));
+        Snapshot { settings, root, files: files.collect(), is_settled, has_hints, kept: std::mem::take(&mut kept) }
+    }))
 }
 
 /// Roughly what a file costs, in bytes. A blob's size is not known until it is read.
@@ -90,7 +107,6 @@ struct Memory {
 }
 
 struct Worker<'a> {
-    root: &'a Path,
     cache: Option<&'a Cache>,
     /// Cleared if the listing does not vouch for some file's content.
     is_settled: &'a AtomicBool,
@@ -100,14 +116,13 @@ struct Worker<'a> {
 
 impl Worker<'_> {
     /// A file's F0 and what it is. `None` if it has gone since it was listed.
-    fn read(&mut self, entry: &Entry) -> Result<Option<(Digest, Content)>> {
+    fn read(&mut self, root: &Path, entry: &Entry) -> Result<Option<(Digest, Content)>> {
         let dialect = Dialect::for_name(&entry.path);
         match &entry.origin {
             Origin::Link(target) => Ok(Some((*target, Content::Link))),
             Origin::Submodule(id) => Ok(Some((Digest::of(id.as_bytes()), Content::Submodule))),
             Origin::Memory(bytes) => {
-                let taken =
-                    self.take(bytes.len() as u64, &mut &bytes[..], dialect).map_err(Error::reading(self.root))?;
+                let taken = self.take(bytes.len() as u64, &mut &bytes[..], dialect).map_err(Error::reading(root))?;
                 Ok(Some(self.finish(None, None, taken, dialect)))
             }
             Origin::Disk { size, stat } => {
@@ -117,7 +132,7 @@ impl Worker<'_> {
                 }
                 // The clock is read before the file is, so any later write shows in its change time.
                 let now = self.cache.and_then(Cache::now);
-                let location = entry.location(self.root);
+                let location = entry.location(root);
                 let taken = if_present(disk::open(&location))
                     .and_then(|opened| opened.map(|(mut file, _)| self.take(*size, &mut file, dialect)).transpose());
                 let taken = taken.map_err(Error::reading(&location))?;

@@ -20,6 +20,8 @@ pub struct Snapshot {
     pub settings: Settings,
     /// The files, sorted by path. A file's position is its [`FileId`].
     pub files: Vec<File>,
+    /// Whether its links have what test selection needs.
+    pub has_hints: bool,
     pub(crate) root: PathBuf,
     /// Whether the same listing is sure to mean the same content.
     pub(crate) is_settled: bool,

@@ -150,6 +150,35 @@ fn revisions_the_index_and_the_work_tree_are_compared_as_git_does() {
 }
 
 #[test]
+fn what_the_index_holds_does_not_count_against_the_work_tree() {
+    let settings = "exclude = ['left.py']\n";
+    let folder =
+        repository(&[("canontra.toml", settings), ("a.py", "_a = 1\n"), ("b.py", "_b = 1\n"), ("left.py", "")]);
+    folder.write("canontra.toml", "exclude = ['a.py']\n");
+    folder.git(&["add", "canontra.toml"]);
+    folder.git(&["rm", "-q", "--cached", "b.py"]);
+    for (path, text) in [("canontra.toml", settings), ("a.py", "_a = 2\n"), ("left.py", "x = 1\n")] {
+        folder.write(path, text);
+    }
+    assert_eq!(changes(&folder.run(&["diff", "--json"])), ["a.py _a changed"]);
+    folder.commit();
+    assert_eq!(changes(&folder.run(&["diff", "--json", "HEAD^"])), ["a.py _a changed"]);
+    // To `git diff`, this is a commit against its parent.
+    folder.run(&["diff", "HEAD^!"]).assert_fails(2, "HEAD^!");
+}
+
+#[test]
+fn a_submodule_is_compared_file_by_file() {
+    let inner = repository(&[("a.py", "_a = 1\n"), ("b.py", "_b = 1\n")]);
+    let folder = repository(&[("main.py", "")]);
+    folder.git(&["-c", "protocol.file.allow=always", "submodule", "-q", "add", inner.path().to_str().unwrap(), "lib"]);
+    folder.commit();
+    assert_eq!(changes(&folder.run(&["diff", "--json"])), [""; 0]);
+    folder.write("lib/a.py", "_a = 2\n");
+    assert_eq!(changes(&folder.run(&["diff", "--json"])), ["lib/a.py _a changed"]);
+}
+
+#[test]
 fn the_exit_code_follows_the_level() {
     let folder = repository(&[("cart.py", CART)]);
     let codes = |text: String| {

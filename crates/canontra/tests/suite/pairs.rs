@@ -51,6 +51,19 @@ fn check(language: &str) {
 }
 
 #[test]
+fn the_file_before_changes_no_digest() {
+    let mut used = Fingerprinter::new();
+    for case in cases::<Case>("pairs", "") {
+        let dialect = Dialect::for_path(&case.file).unwrap();
+        for source in [&case.a, &case.b, "(", &case.b, &format!("{}\n\n", case.b), &case.a] {
+            let describe = |file: canontra::Analyzed| (file.fingerprints, file.symbols());
+            let fresh = Fingerprinter::new().analyze(source, dialect).map(describe).ok();
+            assert_eq!(used.analyze(source, dialect).map(describe).ok(), fresh, "{}", case.name);
+        }
+    }
+}
+
+#[test]
 fn python() {
     check("python");
 }

@@ -12,7 +12,8 @@ pub(super) fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>) -> 
     let mut pending = Vec::new();
     for &file in &changed {
         let (links, twin) = (sources.links(file), other.sources.find(sources.path(file)));
-        let symbols = twin.and_then(|twin| differing(links, other.sources.links(twin)));
+        let symbols =
+            twin.filter(|_| sources.is_parsed(file)).and_then(|twin| differing(links, other.sources.links(twin)));
         let symbols = symbols.unwrap_or_else(|| (0..links.symbols.len() as SymbolIndex).collect());
         pending.extend(symbols.into_iter().map(|symbol| Node { file, symbol }));
     }
@@ -61,8 +62,8 @@ pub(super) fn files(graphs: [&Graph; 2], reached: &[HashSet<Node>; 2], changed: 
 /// The functions and classes of a file that its other version lacks, with their members. `None` if more than
 /// those differs, since an import or a macro can change what any symbol means.
 fn differing(own: &Links, other: &Links) -> Option<Vec<SymbolIndex>> {
-    let [code, other_code] = [own, other].map(|links| links.symbol(FILE).outline);
-    (code? == other_code?).then_some(())?;
+    let [file, other_file] = [own, other].map(|links| links.symbol(FILE));
+    (file.digest == other_file.digest || file.outline? == other_file.outline?).then_some(())?;
     let [mine, theirs] = [own, other].map(top_level);
     let differs = |name: &str| mine.get(name) != theirs.get(name);
     let differing = |links| top_symbols(links).filter(move |&symbol| differs(Links::name(links, symbol)));

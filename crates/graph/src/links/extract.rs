@@ -45,8 +45,8 @@ enum Root {
 }
 
 impl Extractor {
-    /// One that leaves out hints, outlines and loading. Its links serve a tree's tiers, and nothing else.
-    pub fn for_tiers() -> Extractor {
+    /// One that leaves out hints, outlines and loading. Its links cannot select tests.
+    pub fn without_hints() -> Extractor {
         Extractor { skips_hints: true, ..Extractor::default() }
     }
 

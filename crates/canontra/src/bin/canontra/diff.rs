@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use canontra::Dialect;
 use canontra_change::{FileDiff, Level, Report, Scope, diff};
-use canontra_repo::{Pair, Progress, Repo, Version, composed};
+use canontra_repo::{Pair, Progress, Purpose, Repo, Version, composed};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::failure::{Failure, Outcome};
@@ -123,9 +123,9 @@ fn revisions(mut arguments: Arguments, progress: Progress) -> Result<Report, Fai
     let is_path = |name: &mut PathBuf| name.exists() && !repo.has_revision(&name.to_string_lossy()).unwrap_or(true);
     arguments.paths.extend(last.take_if(is_path));
     let (old, new) = versions(&arguments, &repo)?;
-    let mut pair = match Pair::of_versions(&repo, &old, &new, progress) {
+    let mut pair = match Pair::of_versions(&repo, &old, &new, Purpose::Identity, progress) {
         Err(canontra_repo::Error::UnknownRevision(_)) if arguments.old.is_none() && arguments.base.is_none() => {
-            Pair::of_versions(&repo, &Version::Empty, &new, progress)
+            Pair::of_versions(&repo, &Version::Empty, &new, Purpose::Identity, progress)
         }
         pair => pair,
     }?;

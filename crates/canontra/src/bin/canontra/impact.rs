@@ -6,7 +6,7 @@ use std::io::Write;
 
 use canontra_reach::{Baseline, Command, Impact, Selected};
 use canontra_repo::cache::Cache;
-use canontra_repo::{Error, Pair, Repo, Version};
+use canontra_repo::{Error, Pair, Purpose, Repo, Version};
 use serde::Serialize;
 
 use crate::failure::{Failure, Outcome};
@@ -101,7 +101,8 @@ pub fn since(repo: &mut Repo, base: &str) -> Result<(Impact, Option<String>), Fa
 fn between(repo: &mut Repo, old: &Version, new: &Version, reports_problems: bool) -> Result<Impact, Error> {
     let pair = tree::with_progress(|progress| {
         // The cache is checked while git lists the files.
-        let (pair, _) = rayon::join(|| Pair::of_versions(repo, old, new, progress), || repo.cache().map(Cache::load));
+        let (pair, _) =
+            rayon::join(|| Pair::of_versions(repo, old, new, Purpose::All, progress), || repo.cache().map(Cache::load));
         let mut pair = pair?;
         if reports_problems {
             tree::report(&pair.new.problems());

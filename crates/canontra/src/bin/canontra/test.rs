@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::Path;
 
 use canontra_receipts::{Ledger, User};
-use canontra_repo::{Pair, Repo, Snapshot, Version};
+use canontra_repo::{Pair, Purpose, Repo, Snapshot, Version};
 use canontra_testing::{Error, Fate, History, Item, Reason, Results, Status, Survey};
 
 use crate::failure::{Failure, Outcome};
@@ -154,7 +154,9 @@ fn warn_of_left_out(results: &Results, repo: &Repo, base: Option<&str>) {
         return;
     }
     let old = base.map_or(Ok("HEAD".to_owned()), |base| repo.merge_base(base, "HEAD"));
-    let pair = old.and_then(|old| Pair::of_versions(repo, &Version::Revision(old), &Version::WorkTree, &|_, _| {}));
+    let pair = old.and_then(|old| {
+        Pair::of_versions(repo, &Version::Revision(old), &Version::WorkTree, Purpose::Identity, &|_, _| {})
+    });
     // With nothing to compare with, any file may have changed.
     let has_changed = |path: &&String| pair.as_ref().map_or(true, |pair| pair.new.find(path.as_bytes()).is_some());
     for path in results.left_out.iter().filter(has_changed) {
