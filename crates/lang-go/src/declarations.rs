@@ -1,4 +1,4 @@
-//! The file, and its imports, types and functions.
+//! Groups of declarations, and those of types.
 
 use canontra_ir::{Draft, Marks, Text};
 
@@ -6,52 +6,24 @@ use crate::kinds::*;
 use crate::lexer::is_exported;
 use crate::parameters::Entry;
 use crate::parser::{Parser, Result, Start};
-use crate::structs::{base_name, without_star};
 use crate::token::Token;
 
 impl Parser<'_> {
-    pub fn file(&mut self) -> Result<()> {
-        let start = Start { at: 0, ..self.start() };
-        self.file_header();
-        let clause = self.start();
-        self.expect(Token::Package, "`package`")?;
-        self.name(PACKAGE_NAME)?;
-        let package = self.finish(clause, PACKAGE);
-        self.tree.mark(package, Marks::PUBLIC);
-        self.end_of_statement()?;
-        while self.at(Token::Import) {
-            self.imports(start)?;
-            self.end_of_statement()?;
-        }
-        let declarations = self.tree.start();
-        while !self.at(Token::End) {
-            match self.token() {
-                Token::Func => self.function_declaration()?,
-                Token::Const | Token::Var | Token::Type => self.general_declaration(true)?,
-                Token::Import => return self.fail(self.lexer.span.start, "imports come before all other declarations"),
-                _ => return self.expected("a declaration"),
-            }
-            self.end_of_statement()?;
-        }
-        self.directives();
-
-        // A line directive renames the file for whatever follows it.
-        if self.has_line_directive {
-            for declaration in self.tree.pending(declarations).to_vec() {
-                self.tree.unmark(declaration, Marks::MOVABLE);
+    /// Parses `const`, `var` or `type`, in the package block or in a function.
+    pub fn general_declaration(&mut self, is_top: bool) -> Result<()> {
+        match self.token() {
+            Token::Type => self.group(|parser, start, _| parser.type_specification(start, is_top)),
+            Token::Var => self.group(|parser, start, _| parser.variable_specification(start, is_top)),
+            _ => {
+                let mut repeated = Default::default();
+                self.group(|parser, start, iota| parser.constant_specification(start, is_top, iota, &mut repeated))
             }
         }
-        if !self.declares_panic {
-            self.panics.iter().for_each(|&call| self.tree.set_kind(call, PANIC));
-        }
-        self.settle_structs();
-        self.finish(start, FILE);
-        Ok(())
     }
 
     /// Parses a keyword and its one specification, or its group of them. Each starts with the directives
     /// before it pending, and is given its place in the group.
-    fn group(&mut self, mut specification: impl FnMut(&mut Self, Start, u32) -> Result<()>) -> Result<()> {
+    pub fn group(&mut self, mut specification: impl FnMut(&mut Self, Start, u32) -> Result<()>) -> Result<()> {
         let start = self.governed_start();
         self.lexer.advance();
         if !self.eat(Token::OpenParen) {
@@ -65,69 +37,6 @@ impl Parser<'_> {
             place += 1;
         }
         Ok(())
-    }
-
-    fn imports(&mut self, file: Start) -> Result<()> {
-        let (keyword, mut cgo, mut count) = (self.lexer.span.start, None, 0);
-        self.group(|parser, start, _| {
-            count += 1;
-            let own_start = parser.lexer.span.start;
-            let import = parser.import(start)?;
-            if parser.tree.bytes(import) == b"C" {
-                // Preambles are joined in order, so these imports stay where they are.
-                cgo = (!parser.cgo_preamble(own_start)).then_some(import);
-            } else if parser.repeats_blank_import(file, import) {
-                parser.tree.pop();
-            } else {
-                parser.tree.mark(import, Marks::MOVABLE);
-            }
-            Ok(())
-        })?;
-        if cgo.is_some() && count == 1 {
-            self.cgo_preamble(keyword);
-        }
-        Ok(())
-    }
-
-    fn import(&mut self, start: Start) -> Result {
-        let imported = self.start();
-        if self.at(Token::Name) {
-            self.name(PACKAGE_ITEM)?;
-            self.finish(imported, IMPORTED);
-        } else if self.eat(Token::Dot) {
-            self.tree.word(IMPORTED, "*", self.span_from(imported));
-        }
-        if !self.at(Token::String) {
-            return self.expected("an import path");
-        }
-        let path = self.literal()?;
-        self.tree.pop();
-        let import = self.finish(start, IMPORT);
-        self.tree.set_text(import, self.tree.text(path));
-        Ok(import)
-    }
-
-    /// gofmt drops a repeated import. Only a blank one compiles, so only that one is the same as none.
-    fn repeats_blank_import(&self, file: Start, import: Draft) -> bool {
-        let tree = &*self.tree;
-        let is_blank = |node: Draft| {
-            let only = tree.first_child(node).filter(|&child| tree.kind(child) == IMPORTED);
-            only.and_then(|imported| tree.first_child(imported)).is_some_and(|alias| tree.bytes(alias) == b"_")
-        };
-        let is_twin = |&other: &Draft| other != import && tree.text(other) == tree.text(import) && is_blank(other);
-        is_blank(import) && tree.pending(file.mark).iter().any(is_twin)
-    }
-
-    /// Parses `const`, `var` or `type`, in the package block or in a function.
-    pub fn general_declaration(&mut self, is_top: bool) -> Result<()> {
-        match self.token() {
-            Token::Type => self.group(|parser, start, _| parser.type_specification(start, is_top)),
-            Token::Var => self.group(|parser, start, _| parser.variable_specification(start, is_top)),
-            _ => {
-                let mut repeated = Default::default();
-                self.group(|parser, start, iota| parser.constant_specification(start, is_top, iota, &mut repeated))
-            }
-        }
     }
 
     /// Gives a declaration its name, and says whether it is public.
@@ -243,111 +152,4 @@ impl Parser<'_> {
         }
         false
     }
-
-    fn function_declaration(&mut self) -> Result<()> {
-        let start = self.governed_start();
-        self.lexer.advance();
-        let receiver = if self.at(Token::OpenParen) { Some(self.receiver()?) } else { None };
-        let name = self.name(NAME)?;
-        match receiver {
-            Some(_) => drop(self.tree.pop()),
-            None => self.declare(name, PACKAGE_ITEM),
-        }
-        let generic = Start { mark: self.tree.start(), at: start.at };
-        if receiver.is_none() && self.eat(Token::OpenBracket) {
-            let first = self.name(NAME)?;
-            let first = self.type_parameter_entry(first)?;
-            self.type_parameters(first)?;
-        }
-        let is_generic = !self.tree.pending(generic.mark).is_empty() || receiver.is_some_and(|r| r.is_generic);
-        let function = Start { mark: self.tree.start(), at: start.at };
-        receiver.into_iter().for_each(|receiver| self.tree.push(receiver.node));
-        let results = self.signature()?;
-        let body = if self.at(Token::OpenBrace) { Some(self.body(results)?) } else { None };
-        if receiver.is_some() {
-            self.pin_receiver_repeats(function);
-        }
-        self.finish(function, FUNCTION);
-        if is_generic {
-            self.finish(generic, GENERIC);
-        }
-        if let Some(body) = body.filter(|_| receiver.is_none() && self.tree.bytes(name).starts_with(b"Example")) {
-            self.example_output(self.tree.span(body));
-        }
-
-        let declaration =
-            self.finish(start, if receiver.is_some() { METHOD_DECLARATION } else { FUNCTION_DECLARATION });
-        self.name_declaration(declaration, self.tree.text(name));
-        if let Some(Receiver { type_name, .. }) = receiver {
-            let qualified = [self.tree.texts.get(type_name), b".", self.tree.bytes(name)].concat();
-            let qualified = self.tree.texts.intern(&qualified);
-            self.tree.set_text(declaration, qualified);
-        }
-        if receiver.is_some() || !runs_in_source_order(self.tree.bytes(name)) {
-            self.tree.mark(declaration, Marks::MOVABLE);
-        }
-        Ok(())
-    }
-
-    /// Parses a method's receiver, and takes it off the stack.
-    fn receiver(&mut self) -> Result<Receiver> {
-        let start = self.start();
-        self.parameter_list(true)?;
-        let node = self.finish(start, RECEIVER);
-        self.tree.pop();
-        let mut receiver = Receiver { node, type_name: Text::EMPTY, is_generic: false };
-        let parts = self.tree.first_child(node).map(|parameter| self.tree.children(parameter).collect::<Vec<_>>());
-        if let Some(&[name, receiver_type]) = parts.as_deref() {
-            self.tree.mark(name, Marks::RECEIVER);
-            let base = base_name(self.tree, receiver_type);
-            receiver.type_name = self.tree.text(base);
-            // What follows the base in `Box[K, V]` declares type parameters.
-            let instance = Some(without_star(self.tree, receiver_type)).filter(|&node| self.tree.kind(node) == INDEX);
-            for argument in instance.into_iter().flat_map(|node| self.tree.children(node).skip(1)).collect::<Vec<_>>() {
-                if self.tree.kind(argument) == NAME {
-                    self.declare_type(argument, TYPE_PARAMETER_NAME);
-                    receiver.is_generic = true;
-                }
-            }
-        }
-        Ok(receiver)
-    }
-
-    fn pin_receiver_repeats(&mut self, function: Start) {
-        let tree = &*self.tree;
-        let lists = tree.pending(function.mark).iter().filter(|&&part| tree.kind(part) != BODY);
-        let names = lists.flat_map(|&list| tree.children(list)).filter_map(|parameter| tree.first_child(parameter));
-        self.pin_repeats(&mut names.filter(|&name| tree.text(name) != Text::EMPTY).collect::<Vec<_>>());
-    }
-
-    pub fn function_type_or_literal(&mut self) -> Result {
-        let start = self.start();
-        self.lexer.advance();
-        let results = self.nested(Self::signature)?;
-        if !self.at(Token::OpenBrace) {
-            return Ok(self.finish(start, FUNCTION_TYPE));
-        }
-        self.body(results).map(|_| self.finish(start, FUNCTION))
-    }
-
-    fn body(&mut self, mut results: Vec<Text>) -> Result {
-        let (start, has_named_results) = (self.start(), !results.is_empty());
-        results.retain(|&name| self.tree.texts.get(name) != b"_");
-        let outer = std::mem::replace(&mut self.results, results);
-        self.braced_statements()?;
-        self.results = outer;
-        Ok(self.finish_with(start, BODY, has_named_results.into()))
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Receiver {
-    node: Draft,
-    type_name: Text,
-    is_generic: bool,
-}
-
-/// Initializers and tests run in the order in which they are written.
-fn runs_in_source_order(name: &[u8]) -> bool {
-    name == b"init" || ["Test", "Benchmark", "Fuzz", "Example"].iter().any(|prefix| name.starts_with(prefix.as_bytes()))
 }

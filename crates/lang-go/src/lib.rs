@@ -7,6 +7,8 @@ mod comments;
 mod constraints;
 mod declarations;
 mod expressions;
+mod file;
+mod functions;
 pub mod kinds;
 mod lexer;
 mod literals;
