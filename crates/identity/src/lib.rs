@@ -14,6 +14,7 @@ mod nesting;
 mod order;
 mod outline;
 mod part;
+pub mod reversed;
 pub mod scc;
 mod shape;
 mod structure;

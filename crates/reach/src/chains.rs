@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::reversed::Reversed;
+use canontra_identity::reversed::Reversed;
+
 use crate::tree::Tree;
 use crate::vertex::Vertex;
 

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use canontra_engine::Digest;
+use canontra_identity::reversed::Reversed;
 use canontra_identity::scc::Components;
 use rayon::prelude::*;
 
 use crate::edges::{Edge, Reader};
-use crate::reversed::Reversed;
 use crate::tree::Tree;
 use crate::vertex::{Numbers, Vertex};
 

@@ -12,7 +12,6 @@ mod keys;
 mod plan;
 mod projects;
 mod record;
-mod reversed;
 mod roles;
 mod runners;
 mod trace;

@@ -4,6 +4,7 @@
 //! vertices can, so only those are read again and no key is worked out.
 
 use canontra_engine::Digest;
+use canontra_identity::reversed::Reversed;
 use foldhash::HashSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use crate::chains::{Chains, Difference};
 use crate::edges::Reader;
 use crate::keys::Reached;
-use crate::reversed::Reversed;
 use crate::tree::Tree;
 use crate::vertex::{Numbers, Vertex};
 

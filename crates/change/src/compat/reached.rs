@@ -3,6 +3,7 @@
 use canontra_engine::{Digest, Item};
 use canontra_graph::links::{FILE, Path, PathIndex, SymbolIndex};
 use canontra_graph::{FileId, Graph, Links, Node, Use};
+use canontra_identity::reversed::Reversed;
 use foldhash::{HashMap, HashSet};
 
 /// The symbols of one version that differ from the `other`'s, and all whose signatures lead to one of those.
@@ -21,10 +22,15 @@ pub(super) fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>) -> 
     if pending.is_empty() {
         return reached;
     }
-    let users = Users::new(graph, &changed);
+    let of_file = |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
+    let nodes: Vec<Node> = sources.ids().flat_map(of_file).collect();
+    let users = Reversed::of(nodes.len() as u32, |number| {
+        let node = nodes[number as usize];
+        shown(graph, node, changed.contains(&node.file)).map(|used| sources.number(used) as u32)
+    });
     while let Some(node) = pending.pop() {
         if reached.insert(node) {
-            pending.extend(users.of(sources.number(node)));
+            pending.extend(users.predecessors(sources.number(node) as u32).map(|user| nodes[user as usize]));
             let links = sources.links(node.file);
             let parent = links.symbol(node.symbol).parent;
             pending.extend((links.symbol(parent).item != Item::Module).then_some(Node { symbol: parent, ..node }));
@@ -87,36 +93,12 @@ fn top_level(links: &Links) -> HashMap<&str, Vec<(Digest, bool)>> {
     by_name
 }
 
-/// The symbols that show each symbol, as lists that run through one table.
-struct Users {
-    /// By node: its last entry. A place past the table's end stands for none.
-    last: Vec<u32>,
-    /// A user, and the entry before it for the same node.
-    entries: Vec<(Node, u32)>,
-}
-
-impl Users {
-    fn new(graph: &Graph, changed: &HashSet<FileId>) -> Users {
-        let sources = graph.sources;
-        let mut users = Users { last: vec![u32::MAX; sources.node_count()], entries: Vec::new() };
-        for node in graph.nodes() {
-            let links = sources.links(node.file);
-            // A variable's type may be that of its value, and a type's private fields decide what it can do. A
-            // function's result may be inferred from its neighbours'.
-            let is_shown =
-                matches!(links.symbol(node.symbol).item, Item::Variable | Item::Type) || changed.contains(&node.file);
-            let mentions = links.mentions_of(node.symbol).iter().filter(|mention| mention.in_signature || is_shown);
-            let mentioned = mentions.flat_map(|mention| graph.meaning(node.file, mention.path)).map(|used| used.node);
-            for used in mentioned.chain(graph.attached(node).iter().copied()) {
-                let earlier = std::mem::replace(&mut users.last[sources.number(used)], users.entries.len() as u32);
-                users.entries.push((node, earlier));
-            }
-        }
-        users
-    }
-
-    fn of(&self, number: usize) -> impl Iterator<Item = Node> {
-        let entry = |place: u32| self.entries.get(place as usize);
-        std::iter::successors(entry(self.last[number]), move |&&(_, earlier)| entry(earlier)).map(|&(user, _)| user)
-    }
+/// What a symbol's signature shows. A variable's type may be that of its value, and a type's private fields decide
+/// what it can do. In a changed file, a function's result may be inferred from its neighbours'.
+fn shown<'g>(graph: &'g Graph, node: Node, is_changed: bool) -> impl Iterator<Item = Node> + 'g {
+    let links = graph.sources.links(node.file);
+    let shows_all = is_changed || matches!(links.symbol(node.symbol).item, Item::Variable | Item::Type);
+    let mentions = links.mentions_of(node.symbol).iter().filter(move |mention| mention.in_signature || shows_all);
+    let mentioned = mentions.flat_map(move |mention| graph.meaning(node.file, mention.path)).map(|used| used.node);
+    mentioned.chain(graph.attached(node).iter().copied())
 }

@@ -28,7 +28,8 @@ fn measure(root: &Path) -> Result<[Duration; 6]> {
         sources.extend(timed(&mut reading, || snapshot.bytes(id))?.zip(file.dialect()));
     }
     // An analysis starts by parsing, so that is timed alone too, and taken off.
-    let (mut builder, mut fingerprinter, mut extractor) = <(Builder, Fingerprinter, Extractor)>::default();
+    let (mut builder, mut fingerprinter) = <(Builder, Fingerprinter)>::default();
+    let mut extractor = Extractor::without_hints();
     for (source, dialect) in &sources {
         builder.clear();
         _ = timed(&mut parsing, || (dialect.front_end().lower)(source, &mut builder));

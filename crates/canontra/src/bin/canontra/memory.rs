@@ -24,7 +24,7 @@ pub fn use_huge_pages() {
     }
 }
 
-/// How many threads to work on, if the address space is capped (`ulimit -v`). What threads reserve counts against
+/// How many threads to work on, if the address space is capped (`ulimit -v` or `-d`). What threads reserve counts against
 /// the cap though they never use it, so they get a third of it.
 pub fn threads_that_fit() -> Option<usize> {
     /// Its stack, and the heap that glibc sets aside for it.
@@ -37,7 +37,8 @@ pub fn threads_that_fit() -> Option<usize> {
 
 #[cfg(target_os = "linux")]
 fn address_space() -> Option<u64> {
-    rustix::process::getrlimit(rustix::process::Resource::As).current
+    use rustix::process::{Resource, getrlimit};
+    [Resource::As, Resource::Data].into_iter().filter_map(|resource| getrlimit(resource).current).min()
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -4,13 +4,14 @@ use serde::{Deserialize, Serialize};
 
 /// Each vertex's predecessors.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Reversed {
+pub struct Reversed {
     /// By vertex: where its predecessors end.
     ends: Vec<u32>,
     sources: Vec<u32>,
 }
 
 impl Reversed {
+    /// Those of the graph on the vertices below `count`.
     pub fn of<I: Iterator<Item = u32>>(count: u32, successors: impl Fn(u32) -> I) -> Reversed {
         let (mut last_from, mut edges) = (vec![u32::MAX; count as usize], Vec::new());
         let mut ends = vec![0; count as usize];
@@ -30,6 +31,7 @@ impl Reversed {
         Reversed { ends, sources }
     }
 
+    /// The vertices with an edge to one, each once and in order.
     pub fn predecessors(&self, vertex: u32) -> impl Iterator<Item = u32> {
         let start = vertex.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
         self.sources[start as usize..self.ends[vertex as usize] as usize].iter().copied()
