@@ -11,7 +11,7 @@ use super::{Found, ModuleId, Modules, ROOT};
 use crate::Sources;
 use crate::sources::{ancestors, join};
 
-const MANIFESTS: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"];
+pub(super) const MANIFESTS: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"];
 
 /// The keys of `pyproject.toml` that hold source folders, at any depth below them.
 const FOLDER_KEYS: [&[&str]; 9] = [
@@ -81,6 +81,9 @@ impl<'a> SearchPaths<'a> {
                 elsewhere.entry(name).or_default().push(module);
             }
         }
+        if let Some(name) = is_package(ROOT).then(|| root_name(sources, modules)).flatten() {
+            elsewhere.entry(name).or_default().push(ROOT);
+        }
         elsewhere.values_mut().for_each(|found| found.sort_unstable());
         let library_folders = projects.keys().filter_map(|folder| modules.child(modules.by_folder[folder], "src"));
         SearchPaths { by_folder, elsewhere, library_folders: library_folders.collect(), source_folders }
@@ -120,6 +123,19 @@ impl<'a> SearchPaths<'a> {
         portions.extend(others.iter().copied().filter(|other| !portions.contains(other)).collect::<Found>());
         portions
     }
+}
+
+/// What a root that is itself a package is imported as. No result may depend on the checkout's path, so it is the
+/// name under which the most of the root's modules are imported, if more of those exist than do not.
+fn root_name<'a>(sources: &Sources<'a>, modules: &Modules<'a>) -> Option<&'a str> {
+    let files = modules.all.iter().flat_map(|module| module.files()).map(|&file| sources.links(file));
+    let dotted = files.flat_map(|links| links.imports.iter().map(|import| links.word(import.module).split('.')));
+    let starts: HashSet<(&str, &str)> = dotted.filter_map(|mut names| names.next().zip(names.next())).collect();
+    let mut votes: HashMap<&str, i32> = HashMap::default();
+    for (name, inner) in starts.into_iter().filter(|(name, _)| !name.is_empty() && !is_standard(name)) {
+        *votes.entry(name).or_default() += if modules.child(ROOT, inner).is_some() { 1 } else { -1 };
+    }
+    votes.into_iter().filter(|&(_, count)| count > 0).max_by_key(|&(name, count)| (count, name)).map(|(name, _)| name)
 }
 
 fn declared_folders(pyproject: &str) -> Vec<String> {

@@ -8,7 +8,8 @@ use canontra_ir::{Api, Marks, Node, Text};
 use canontra_lang_python::kinds;
 use foldhash::HashSet;
 
-use super::{DECLARED, IMPORTED, ModuleId, Python};
+use super::search_path::MANIFESTS;
+use super::{DECLARED, IMPORTED, ModuleId, Python, ROOT};
 use crate::links::{Extraction, FILE};
 use crate::resolve::{Resolver, Target, Targets};
 use crate::{Clients, Export, FileId, Touched};
@@ -98,14 +99,21 @@ impl<'a> Python<'a> {
         let path = self.sources.path(file);
         let parts: Vec<&str> = path.rsplit_once('.')?.0.trim_end_matches("__init__").split_terminator('/').collect();
         let is_package = |count: &usize| {
-            let folder = self.modules.by_folder.get(parts[..*count].join("/").as_str());
+            let folder = parts.get(..*count).and_then(|parts| self.modules.by_folder.get(parts.join("/").as_str()));
             folder.is_some_and(|&folder| !self.modules.get(folder).initializers.is_empty())
         };
-        let top = (0..=parts.len()).find(is_package).unwrap_or(parts.len()).saturating_sub(1);
-        let is_hidden = |(place, &part): (usize, &&str)| {
+        let is_private = |part: &str| {
             let is_test = matches!(part, "tests" | "conftest") || part.starts_with("test_") || part.ends_with("_test");
+            part.starts_with(['_', '.']) || is_test
+        };
+        // The tree is the inside of one package, whose modules go by their relative names.
+        if is_package(&0) && !MANIFESTS.iter().any(|name| self.sources.find(name).is_some()) {
+            return (!parts.iter().any(|part| is_private(part))).then(|| format!(".{}", parts.join(".")));
+        }
+        let top = (1..=parts.len()).find(is_package).unwrap_or(parts.len()).checked_sub(1)?;
+        let is_hidden = |(place, &part): (usize, &&str)| {
             let is_script = place + 1 == parts.len() && place == top && matches!(part, "setup" | "noxfile" | "manage");
-            part.starts_with(['_', '.']) || is_test || is_script || (place <= top && NOT_INSTALLED.contains(&part))
+            is_private(part) || is_script || (place <= top && NOT_INSTALLED.contains(&part))
         };
         // Folders above the top package may be namespace packages, and then they are part of the name.
         let first = parts[..top]
@@ -147,13 +155,10 @@ impl<'a> Python<'a> {
                             .for_each(|(name, promised)| add(name, promised && is_package));
                     }
                 } else if is_package && imported.contains(alias) {
-                    add(
-                        alias,
-                        source.starts_with('.')
-                            || source
-                                .strip_prefix(&*package)
-                                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
-                    );
+                    let is_inside = |rest: &str| rest.is_empty() || rest.starts_with('.');
+                    let top = || self.find(file, source.split('.').next()?);
+                    let is_own = is_inside(source.strip_prefix(&*package).unwrap_or(source));
+                    add(alias, is_own || top().is_some_and(|found| found.contains(&ROOT)));
                 }
             }
         }
