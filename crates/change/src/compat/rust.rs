@@ -1,7 +1,7 @@
 //! Rust's rules, which follow the Cargo book's chapter on SemVer.
 //!
 //! What only spoils type inference, a glob import or a function's use as a pointer is compatible there, and
-//! so here. `api` finds declarations, `scope` and `bounds` read them as types, and the rest compare those.
+//! so here. `api` finds declarations, `scope` and `bounds` read them as `types`, and the rest compare those.
 
 mod api;
 mod associated;
@@ -14,14 +14,17 @@ mod functions;
 mod impls;
 mod lifetimes;
 mod macros;
+mod outside;
 mod scope;
+mod syntax;
 mod traits;
+mod types;
 
 use std::collections::BTreeMap;
 
 use canontra_graph::Export;
 use canontra_lang_rust::kinds::*;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::side::Definition;
 use super::types::Type;
@@ -29,12 +32,13 @@ use super::{Check, Comparison, Finding, badness};
 use crate::{Change, Level, kinds};
 use api::Api;
 use conditions::Condition;
+use outside::outside_name;
 use scope::{Item, Scope};
 
 pub(super) fn check(comparison: &Comparison) -> Vec<Finding> {
     let (mut before, mut after) = comparison.surfaces("rust");
     for path in before.iter_mut().chain(&mut after).filter_map(|export| export.terms.outside.as_mut()) {
-        *path = api::outside_name(path);
+        *path = outside_name(path);
     }
     if before.is_empty() && after.is_empty() {
         return Vec::new();
@@ -225,13 +229,10 @@ fn alias(check: &mut Check, old: &Item, new: &Item) {
 
 /// Compares the types of two fields, constants or aliases. Clients may read and write those, so none may vary.
 fn same_type(check: &mut Check, old: &Item, new: &Item, normalize: fn(Type) -> Type) {
-    let (Some(was), Some(is)) = (scope::written_type(old.node), scope::written_type(new.node)) else { return };
+    let (Some(was), Some(is)) = (syntax::written_type(old.node), syntax::written_type(new.node)) else { return };
     if normalize(old.scope.output(was)) != normalize(new.scope.output(is)) {
         check.report(&kinds::TYPE_CHANGED, &new.node, format!("is {}", is.in_place_of(&was)));
     } else {
         associated::compare(check, &associated::uses(&old.scope, [was]), &associated::uses(&new.scope, [is]));
     }
 }
-
-/// What the variables of a pattern stand for.
-type Substitution = HashMap<u32, Type>;

@@ -8,18 +8,14 @@ use canontra_graph::{Export, FileId, Node, Reach, Use};
 use canontra_lang_rust::kinds::*;
 use foldhash::{HashMap, HashSet};
 
-use super::scope::{Item, Scope, arguments, head, parameters, written_type};
+use super::scope::{Item, Scope};
+use super::syntax::{ancestors, arguments, head, parameters, written_path, written_type};
 use super::{attributes, macros};
 use crate::compat::side::{Definition, Side};
 use crate::parsed::Parsed;
 
 /// Starts the identity of a type or trait of the tree.
 pub const IN_TREE: char = '#';
-
-/// Names that several modules of the standard library use.
-const AMBIGUOUS: [&str; 12] = [
-    "Error", "Result", "Write", "Iter", "IterMut", "IntoIter", "Entry", "Drain", "Ordering", "Keys", "Values", "Bytes",
-];
 
 /// Of the meanings that a path has under different configurations, so many are looked at.
 const MOST_MEANINGS: usize = 4;
@@ -296,50 +292,4 @@ fn key(item: Definition) -> Key {
 
 fn last(name: &str) -> &str {
     name.rsplit(['.', ':']).next().unwrap_or(name)
-}
-
-/// A node and all that are round it.
-pub fn ancestors(node: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
-    std::iter::successors(Some(node), Definition::parent)
-}
-
-/// The text of a path with no generic arguments in it.
-pub fn written_path(path: Definition) -> Option<String> {
-    match path.kind() {
-        TYPE_NAME | NAME => Some(path.text().to_owned()),
-        ROOT => Some(String::new()),
-        PATH => Some(format!("{}::{}", written_path(path.children().next()?)?, path.text())),
-        _ => None,
-    }
-}
-
-/// A path with its first name replaced by what the file imports under that name.
-pub fn imported_path(place: Definition, path: &str) -> String {
-    let Node { file, symbol } = place.symbol();
-    let links = place.side.graph.sources.links(file);
-    let (first, rest) = path.split_at(path.find(':').unwrap_or(path.len()));
-    let namesakes = links.imports.iter().filter(|import| import.name.is_some() && links.word(import.alias) == first);
-    let nearest = namesakes.min_by_key(|import| import.symbol != links.module_of(symbol));
-    match nearest
-        .filter(|_| !first.is_empty())
-        .map(|import| (links.word(import.module), import.name.map_or("", |name| links.word(name))))
-    {
-        Some((module, "")) => format!("{module}{rest}"),
-        Some((module, name)) => format!("{module}::{name}{rest}"),
-        None => path.to_owned(),
-    }
-}
-
-/// What something outside the tree goes by. Its modules are left out, as a crate may offer it through several.
-pub fn outside_name(path: &str) -> String {
-    let names: Vec<&str> = path.trim_start_matches(':').split("::").collect();
-    match names[..] {
-        ["std" | "core" | "alloc", .., module, name] if AMBIGUOUS.contains(&name) && module != "result" => {
-            format!("{module}::{name}")
-        }
-        ["std" | "core" | "alloc" | "crate" | "self" | "super", .., name] => name.to_owned(),
-        // By custom, a crate re-exports its `_core` crate.
-        [library, .., name] => format!("{}::{name}", library.trim_end_matches("_core")),
-        _ => path.to_owned(),
-    }
 }

@@ -4,7 +4,8 @@
 
 use canontra_lang_rust::kinds::*;
 
-use super::scope::{Scope, name, parts};
+use super::scope::Scope;
+use super::types::{name, parts};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;

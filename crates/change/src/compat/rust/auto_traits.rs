@@ -7,7 +7,8 @@ use canontra_lang_rust::kinds::*;
 use foldhash::HashMap;
 
 use super::api::Api;
-use super::scope::{Item, arguments, head, written_type, written_types};
+use super::scope::Item;
+use super::syntax::{arguments, head, written_type, written_types};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use canontra_lang_rust::kinds::*;
 
-use super::scope::{self, Item, Scope, applied, contains, default, head, is, name, parts, substitute, written_types};
-use super::{Substitution, impls, lifetimes};
+use super::scope::{Item, Scope};
+use super::syntax::{self, default, head, written_types};
+use super::types::{self, Substitution, applied, contains, is, name, parts, substitute};
+use super::{impls, lifetimes};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
@@ -58,7 +60,7 @@ impl<'a> Scope<'a> {
     /// The bounds in a declaration's parameters and `where`.
     pub fn bounds_of(&self, item: Definition) -> Bounds {
         let mut bounds = Bounds::new();
-        for (name, parameter) in scope::parameters(item) {
+        for (name, parameter) in syntax::parameters(item) {
             let Some(subject) = self.named(name) else { continue };
             if parameter.bits() & bit::CONST != 0 {
                 let kind =
@@ -125,7 +127,7 @@ impl<'a> Scope<'a> {
 /// A function's own lifetimes have no lasting names, so they all count as one.
 fn entry(subject: &Type, bound: &Type) -> (Type, Type) {
     let is_free = |part: &Type| lifetimes::is_lifetime(part) && lifetimes::is_free(name(part));
-    [subject, bound].map(|side| scope::map(side, &mut |part| is_free(part).then(lifetimes::elided))).into()
+    [subject, bound].map(|side| types::map(side, &mut |part| is_free(part).then(lifetimes::elided))).into()
 }
 
 /// The first of some bounds that does not follow from those known, once its parameters have values.
@@ -138,7 +140,7 @@ pub fn unmet<'b>(wanted: &'b Bounds, values: &Substitution, known: &Bounds) -> O
 fn holds(subject: &Type, bound: &Type, known: &Bounds) -> bool {
     let is_known = |bound: &Type| known.contains_key(&(subject.clone(), bound.clone()));
     if is_known(bound)
-        || *subject == scope::DEFAULT
+        || *subject == types::DEFAULT
         || (lifetimes::is_lifetime(bound) && is_known(&Type::Named(lifetimes::STATIC.to_owned())))
     {
         return true;
@@ -194,7 +196,7 @@ pub fn compare(check: &mut Check, old: &Bounds, new: &Bounds, at: Definition) {
 /// Compares the parameters of two types, traits or aliases, and returns each with its parameters in scope.
 /// A new parameter stands for its default there, as it does in clients' code.
 pub fn parameters<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) -> (Item<'a>, Item<'a>) {
-    let [before, after] = [old, new].map(|item| scope::parameters(item.node).collect::<Vec<_>>());
+    let [before, after] = [old, new].map(|item| syntax::parameters(item.node).collect::<Vec<_>>());
     let [was, is] = [old, new].map(|item| enter(item, before.len()));
     let sort = |(name, parameter): &(&str, Definition)| (name.starts_with('\''), parameter.bits() & bit::CONST);
     let added = after.get(before.len()..).unwrap_or_default();
@@ -234,7 +236,7 @@ pub fn enter<'a>(item: &Item<'a>, count: usize) -> Item<'a> {
     if item.node.kind() == TRAIT {
         inner.scope.names.push(("Self", IMPLEMENTER));
     }
-    for (place, (name, parameter)) in scope::parameters(item.node).enumerate() {
+    for (place, (name, parameter)) in syntax::parameters(item.node).enumerate() {
         // An associated type's parameters come after those of its trait or impl.
         let number = if first == 0 { place } else { impls::MOST_PARAMETERS + place };
         let meaning = match default(parameter).filter(|_| place >= count) {

@@ -5,9 +5,10 @@ use std::ops::Not;
 
 use canontra_lang_rust::kinds::*;
 
-use super::api::{Api, ancestors};
+use super::api::Api;
 use super::attributes::{entries, named, spell};
 use super::scope::Item;
+use super::syntax::ancestors;
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;

@@ -4,8 +4,10 @@ use canontra_lang_rust::kinds::*;
 
 use super::bounds::{self, Bounds};
 use super::lifetimes::{self, Borrows};
-use super::scope::{self, Item, contains, is, name, parts, reference, substitute, unify, unit, written_type};
-use super::{Substitution, associated, attributes};
+use super::scope::Item;
+use super::syntax::{self, written_type};
+use super::types::{Substitution, contains, is, name, parts, reference, substitute, unify, unit};
+use super::{associated, attributes};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
@@ -46,7 +48,7 @@ impl<'a> Signature<'a> {
             next += 1;
             Type::Parameter(next - 1)
         };
-        for (name, _) in scope::parameters(node) {
+        for (name, _) in syntax::parameters(node) {
             scope.names.push((name, if name.starts_with('\'') { Type::Named(name.to_owned()) } else { fresh() }));
         }
         let inputs: Vec<Definition> =

@@ -2,11 +2,14 @@
 
 use canontra_lang_rust::kinds::*;
 
-use super::api::{IN_TREE, imported_path};
+use super::api::IN_TREE;
 use super::bounds::{self, Bounds};
 use super::conditions::{self, Condition};
-use super::scope::{self, Item, Scope, applied, head, map, name, node, parts, unify, written_types};
-use super::{Substitution, alternatives, attributes, declaration, lifetimes, members, same_type};
+use super::outside::imported_path;
+use super::scope::{Item, Scope};
+use super::syntax::{self, head, written_types};
+use super::types::{self, Substitution, applied, map, name, node, parts, unify};
+use super::{alternatives, attributes, declaration, lifetimes, members, same_type};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 use crate::compat::{Check, badness};
@@ -30,7 +33,7 @@ struct Impl<'a> {
 
 /// Compares the impls of two types or traits, whose parameters are in scope.
 pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
-    let arity = scope::parameters(old.node).count();
+    let arity = syntax::parameters(old.node).count();
     let [(old_members, olds), (new_members, news)] = [old, new].map(|owner| collect(owner, arity));
     let traits = news.iter().filter_map(|is| name(&parts(&is.header)[1]).rsplit([':', IN_TREE]).next());
     let written: Vec<&str> = new_members.iter().map(|member| member.node.text()).chain(traits).collect();
@@ -92,7 +95,7 @@ pub fn universal_traits(function: &Item) -> Vec<Type> {
     let universal = impls_of_bounds(function).filter_map(|block| {
         let [implemented, own] = written_types(block).collect::<Vec<_>>()[..] else { return None };
         let is_free = block.child(WHERE).is_none()
-            && scope::parameters(block)
+            && syntax::parameters(block)
                 .all(|(name, parameter)| name == own.text() && parameter.child(BOUNDS).is_none());
         (is_free && block.child(GENERICS).is_some()).then(|| Scope::new(function.scope.api).read(implemented))
     });
@@ -119,7 +122,7 @@ fn is_automatic(block: &Impl, owner: &Item) -> bool {
 
 /// A type, or what it refers to.
 fn target(found: &Type) -> &Type {
-    parts(found).last().filter(|_| scope::is(found, REFERENCE_TYPE)).unwrap_or(found)
+    parts(found).last().filter(|_| types::is(found, REFERENCE_TYPE)).unwrap_or(found)
 }
 
 /// The values for which one impl's header is another's.
@@ -169,7 +172,7 @@ fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>)
             mentioned.all(|item| api.is_promised(item) || item.kind() == TYPE_ALIAS || api.identity(item) == identity);
         // An impl for a type of the tree is that type's to report.
         let is_others = !is_own_type && name(target(&parts(&header)[0])).starts_with(IN_TREE);
-        let is_related = scope::contains(&header, &|part| name(part) == identity);
+        let is_related = types::contains(&header, &|part| name(part) == identity);
         let is_drop = head(implemented).text() == "Drop";
         if is_usable && is_related && !is_others && !is_drop && block.bits() & bit::NEGATIVE == 0 {
             let title = written.iter().map(|part| part.quote().replace('`', "")).collect::<Vec<_>>().join(" for ");
@@ -206,7 +209,7 @@ impl<'a> Impl<'a> {
 /// Puts an impl's parameters in scope, numbered as its header meets them, and returns the type and the trait.
 /// A parameter in a place that the owner has only in the new version stands for the default there.
 fn enter<'a>(mut block: Item<'a>, written: &[Definition<'a>], owner: &Item<'a>, arity: usize) -> (Item<'a>, Type) {
-    let declared: Vec<&str> = scope::parameters(block.node).map(|(name, _)| name).collect();
+    let declared: Vec<&str> = syntax::parameters(block.node).map(|(name, _)| name).collect();
     let mentioned = written.iter().rev().flat_map(Definition::subtree).map(|part| part.text());
     let mut count = 0;
     for name in mentioned.chain(declared.iter().copied()).filter(|name| declared.contains(name)) {
@@ -223,7 +226,7 @@ fn enter<'a>(mut block: Item<'a>, written: &[Definition<'a>], owner: &Item<'a>, 
         .iter()
         .filter(|&&path| owner.scope.api.resolve(head(path)).iter().any(|item| item.symbol() == owner.node.symbol()))
     {
-        for (argument, (name, _)) in scope::arguments(path).zip(scope::parameters(owner.node)).skip(arity) {
+        for (argument, (name, _)) in syntax::arguments(path).zip(syntax::parameters(owner.node)).skip(arity) {
             let default = owner.scope.named(name).filter(|_| declared.contains(&argument.text()));
             block.scope.names.extend(default.map(|default| (argument.text(), default)));
         }
@@ -260,7 +263,7 @@ fn derived<'a>(owner: &Item<'a>) -> Vec<Impl<'a>> {
         let short = path.rsplit("::").next().unwrap_or_default();
         let implemented = item.scope.outside(&imported_path(owner.node, &path), Vec::new());
         let mut bounds = item.scope.bounds_of(owner.node);
-        for (name, _) in scope::parameters(owner.node).filter(|(_, parameter)| parameter.bits() & bit::CONST == 0) {
+        for (name, _) in syntax::parameters(owner.node).filter(|(_, parameter)| parameter.bits() & bit::CONST == 0) {
             let subject = item.scope.named(name).filter(|subject| matches!(subject, Type::Parameter(_)));
             bounds.extend(subject.map(|subject| ((subject, implemented.clone()), Some(format!("`{name}: {short}`")))));
         }

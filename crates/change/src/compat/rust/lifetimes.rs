@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use canontra_lang_rust::kinds::*;
 
-use super::scope::{applied, is, map, name, node, parts};
+use super::types::{applied, is, map, name, node, parts};
 use crate::compat::types::Type;
 
 pub const STATIC: &str = "'static";

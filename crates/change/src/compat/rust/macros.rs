@@ -9,6 +9,7 @@ use canontra_lang_rust::kinds::*;
 
 use super::attributes::{self, is_mark, spell};
 use super::scope::Item;
+use super::syntax::ancestors;
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;
@@ -179,7 +180,7 @@ pub fn may_implement<'a>(old: &Item<'a>, new: &Item<'a>, implemented: &str) -> b
 /// The calls that may hold impls for a type, and whose input does not read as items.
 fn opaque_calls<'a>(owner: &Item<'a>) -> Vec<Definition<'a>> {
     let is_opaque = |&call: &Definition<'a>| call.kind() == MACRO_ITEM && owner.scope.api.input(call).is_none();
-    let is_built = |&call: &Definition| !super::api::ancestors(call).any(attributes::is_for_tests);
+    let is_built = |&call: &Definition| !ancestors(call).any(attributes::is_for_tests);
     owner.node.attached().into_iter().filter(is_opaque).filter(is_built).collect()
 }
 

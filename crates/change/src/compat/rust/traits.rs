@@ -6,8 +6,10 @@ use super::api::Api;
 use super::bounds::{self, Bounds, IMPLEMENTER};
 use super::conditions::{self, Condition};
 use super::functions::{self, Clients};
-use super::scope::{self, Item, head, name, written_type, written_types};
-use super::{Substitution, alternatives, attributes, declaration, impls, members};
+use super::scope::{self, Item};
+use super::syntax::{self, head, written_type, written_types};
+use super::types::{Substitution, name};
+use super::{alternatives, attributes, declaration, impls, members};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
@@ -147,7 +149,7 @@ fn seals<'a>(api: &'a Api<'a>, item: Definition<'a>, depth: u32) -> bool {
     // A blanket impl lets clients meet a supertrait that they cannot name.
     let is_blanket = |block: &Definition| {
         let own = written_type(*block).map(|own| own.text());
-        scope::parameters(*block).any(|(name, _)| Some(name) == own)
+        syntax::parameters(*block).any(|(name, _)| Some(name) == own)
     };
     let mut supertraits = self_bounds(item).flat_map(|bound| api.resolve(bound));
     is_unnamed(&item)
@@ -167,7 +169,7 @@ fn is_dyn_compatible<'a>(api: &'a Api<'a>, item: Definition<'a>, depth: u32) -> 
         let is_static = |part: Definition| part.kind() == IMPL_TYPE || (part.kind() == SELF_TYPE && !is_in_path(part));
         member.child(SELF_PARAMETER).is_some()
             && (member.bits() & bit::ASYNC == 0 || attributes::has(item, "async_trait"))
-            && scope::parameters(member).all(|(name, _)| name.starts_with('\''))
+            && syntax::parameters(member).all(|(name, _)| name.starts_with('\''))
             && !types.flat_map(|written| written.subtree()).any(is_static)
     };
     let fits = |member: Definition| match member.kind() {
