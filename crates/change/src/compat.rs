@@ -8,6 +8,7 @@
 mod go;
 mod javascript;
 mod lli;
+mod memo;
 mod python;
 mod reached;
 mod rust;
@@ -22,7 +23,7 @@ use rayon::prelude::*;
 
 use crate::kinds::{self, Kind};
 use crate::{Change, FileDiff, Level, Status};
-pub(crate) use javascript::shows_type;
+pub(crate) use javascript::shows_change;
 use side::{Definition, Side};
 
 /// A change to the API, and the file to report it in.

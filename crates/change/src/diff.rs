@@ -16,7 +16,7 @@ use crate::symbols::{self, View};
 use crate::{Change, FileDiff, Level, Report, Status, kinds, suppressions};
 
 /// Manifests that say what a package offers, or where its modules are.
-const MANIFESTS: [&str; 5] = ["package.json", "tsconfig.json", "Cargo.toml", "pyproject.toml", "go.mod"];
+const MANIFESTS: [&str; 6] = ["package.json", "tsconfig.json", "Cargo.toml", "build.rs", "pyproject.toml", "go.mod"];
 
 /// What is being compared.
 #[derive(Clone, Copy, Debug)]

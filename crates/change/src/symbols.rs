@@ -10,7 +10,7 @@ use canontra_graph::layout::is_test_file;
 use canontra_identity::SymbolTiers;
 use rayon::prelude::*;
 
-use crate::compat::shows_type;
+use crate::compat::shows_change;
 use crate::{Change, kinds};
 use matching::{At, Matching, NEW, OLD};
 pub(crate) use view::View;
@@ -39,13 +39,13 @@ pub(crate) fn compare(views: &[[Option<View>; 2]]) -> Changes {
             touch_signatures |=
                 symbol.own_name() == "__init__" && old.is_some_and(|old| matching.symbol(old).digest != symbol.digest);
             let change = old.map_or_else(|| gone_or_new(&matching, new), |old| kept(&matching, old, new));
-            touch_signatures |=
-                change.is_some() && shows_type(&matching.view(new).path, matching.view(new).tree(), symbol.node);
             // A variable may be a default or a length, and a type's private fields decide what it can do.
             // In Rust a macro's input may be items.
-            touch_signatures |= change.is_some()
-                && !matches!(symbol.item, Item::Function | Item::Method)
-                && (symbol.item != Item::Module || matching.view(new).path.ends_with(".rs"));
+            let (path, code) = (&matching.view(new).path, |at: At| (&matching.view(at).file, matching.symbol(at).node));
+            let is_shown = !matches!(symbol.item, Item::Function | Item::Method)
+                && (symbol.item != Item::Module || path.ends_with(".rs"));
+            touch_signatures |=
+                change.is_some() && old.and_then(|old| shows_change(path, [code(old), code(new)])).unwrap_or(is_shown);
             changes.extend(change);
         }
         // The tiers say that something differs, so the report must too.

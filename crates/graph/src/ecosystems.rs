@@ -108,6 +108,11 @@ pub(crate) trait Ecosystem<'a>: Send + Sync {
         Vec::new()
     }
 
+    /// The dotted path outside the tree of what an import takes from a module of the tree, if that only passes it on.
+    fn passed_on(&self, _file: FileId, _import: &'a Import) -> Option<String> {
+        None
+    }
+
     /// The root files of the targets that compile a file, where a language has such roots.
     fn roots(&self, _file: FileId) -> Vec<FileId> {
         Vec::new()

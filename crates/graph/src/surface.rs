@@ -1,8 +1,11 @@
 //! What a client can import from a tree.
 
+use foldhash::HashMap;
+
 use crate::graph::add_uses;
+use crate::links::{Import, Path};
 use crate::resolve::Resolver;
-use crate::{FileId, Graph, Use, ecosystems};
+use crate::{FileId, Graph, Node, Reach, Use, ecosystems};
 
 /// Whose view of the API is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,9 +63,11 @@ pub struct Terms {
     pub outside: Option<String>,
     /// It gives a type and withholds the value, as TypeScript's `export type` does.
     pub is_type_only: bool,
+    /// The modules on the way that pass it on only under conditions, each with the names that its lines give for it.
+    pub gates: Vec<(Node, Vec<String>)>,
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
     /// The exports of the ecosystem that a language belongs to, sorted by module and name. It may leave out those that
     /// a change cannot have touched, and then it leaves the same ones out of both versions.
     pub fn surface(&self, language: &str, clients: Clients, touched: Touched) -> Vec<Export> {
@@ -81,5 +86,33 @@ impl Graph<'_> {
         let mut exports: Vec<Export> = exports.collect();
         exports.sort_by(|a, b| (&a.module, &a.name, a.file).cmp(&(&b.module, &b.name, b.file)));
         exports
+    }
+
+    /// By a file and a name that it imports: its dotted path outside the tree, if a module of the tree only passes it on.
+    pub fn passed_on(&self, language: &str) -> HashMap<(FileId, String), String> {
+        let Some((ecosystem, files)) = ecosystems::of(self.sources, Some(language)).pop() else {
+            return HashMap::default();
+        };
+        // Locating a module is slow, and one that gives no file anything of the tree is seldom in it.
+        let mut inside: HashMap<&str, i32> = HashMap::default();
+        for &file in &files {
+            let links = self.sources.links(file);
+            links.imports.iter().for_each(|import| *inside.entry(links.word(import.module)).or_default() += 1);
+            self.outside_imports(file).for_each(|module| *inside.entry(module).or_default() -= 1);
+        }
+        let may_pass_on = |module: &str| module.starts_with('.') || inside[module] > 0;
+        let imports = files.into_iter().flat_map(|file| {
+            let links = self.sources.links(file);
+            (0..).zip(&links.paths).filter_map(move |(path, kind)| {
+                let Path::Import(import) = *kind else { return None };
+                let import = &links.imports[import as usize];
+                let is_declared = self.meaning(file, path).iter().any(|used| used.reach == Reach::Exact);
+                (!is_declared && may_pass_on(links.word(import.module))).then_some((file, import))
+            })
+        });
+        let origin = |(file, import): (FileId, &'a Import)| {
+            Some(((file, self.sources.links(file).word(import.alias).to_owned()), ecosystem.passed_on(file, import)?))
+        };
+        imports.filter_map(origin).collect()
     }
 }

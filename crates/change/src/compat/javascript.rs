@@ -8,8 +8,10 @@ mod difference;
 mod evaluate;
 mod generics;
 mod members;
+mod optional;
 mod relate;
 mod shapes;
+mod shown;
 mod signatures;
 mod types;
 mod usage;
@@ -25,9 +27,9 @@ use difference::{Difference, Supplier};
 use evaluate::enum_members;
 use relate::Comparer;
 use shapes::{Shape, Slot};
+pub(crate) use shown::shows_change;
 use types::{Declared, best_typed};
 pub(super) use usage::Usage;
-pub(crate) use values::shows_type;
 
 /// A module may have a variant for each condition, and each old one must have a new one that fits.
 pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition]) {

@@ -2,6 +2,7 @@
 
 mod classes;
 mod enums;
+mod generics;
 mod namesakes;
 mod signatures;
 mod subtyping;
@@ -63,7 +64,7 @@ fn definitions<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>]
         [olds, news].map(|all| all.iter().copied().filter(|&one| nature(one) == nature(old)).collect::<Vec<_>>());
     match (nature(old), news.last()) {
         (Nature::Function, Some(_)) => signatures::compare_all(check, types, &olds, &news),
-        (Nature::Class, Some(&new)) => classes::compare(check, types, old, new),
+        (Nature::Class, Some(&new)) => classes::compare(check, old, new),
         (Nature::Attribute, Some(_)) => attribute(check, types, &olds, &news),
         (Nature::Function | Nature::Class, None) if let Some(call) = value_of(last).filter(|it| it.kind() == CALL) => {
             match wrapped(call).filter(|&inner| nature(inner) == nature(old)) {

@@ -1,10 +1,15 @@
 //! The symbols whose signatures a change can reach. No other is compared.
 
+use std::cell::RefCell;
+
 use canontra_engine::{Digest, Item};
 use canontra_graph::links::{FILE, Path, PathIndex, SymbolIndex};
-use canontra_graph::{FileId, Graph, Links, Node, Use};
+use canontra_graph::{FileId, Graph, Links, Node, Use, split};
 use canontra_identity::reversed::Reversed;
 use foldhash::{HashMap, HashSet};
+
+/// A path with more meanings than this is wide. In a crate that is made of macro calls, one may have thousands.
+const FEW_MEANINGS: usize = 64;
 
 /// The symbols of one version that differ from the `other`'s, and all whose signatures lead to one of those.
 pub(super) fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>) -> HashSet<Node> {
@@ -18,25 +23,65 @@ pub(super) fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>) -> 
         let symbols = symbols.unwrap_or_else(|| (0..links.symbols.len() as SymbolIndex).collect());
         pending.extend(symbols.into_iter().map(|symbol| Node { file, symbol }));
     }
+    let of_file = |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
+    pending.extend(resting_on(graph, &changed).into_iter().flat_map(of_file));
     let mut reached = HashSet::default();
     if pending.is_empty() {
         return reached;
     }
-    let of_file = |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
     let nodes: Vec<Node> = sources.ids().flat_map(of_file).collect();
+    // By a path with many meanings: its users. Listing each under each meaning would take their product.
+    let wide: RefCell<HashMap<(FileId, PathIndex), Vec<Node>>> = RefCell::default();
     let users = Reversed::of(nodes.len() as u32, |number| {
-        let node = nodes[number as usize];
-        shown(graph, node, changed.contains(&node.file)).map(|used| sources.number(used) as u32)
+        let (node, wide) = (nodes[number as usize], &wide);
+        let mentioned = shown(graph, node, changed.contains(&node.file)).flat_map(move |path| {
+            match graph.meaning(node.file, path) {
+                few if few.len() <= FEW_MEANINGS => few,
+                _ => {
+                    wide.borrow_mut().entry((node.file, path)).or_default().push(node);
+                    &[]
+                }
+            }
+        });
+        mentioned
+            .map(|used| used.node)
+            .chain(graph.attached(node).iter().copied())
+            .map(|used| sources.number(used) as u32)
     });
-    while let Some(node) = pending.pop() {
-        if reached.insert(node) {
-            pending.extend(users.predecessors(sources.number(node) as u32).map(|user| nodes[user as usize]));
-            let links = sources.links(node.file);
-            let parent = links.symbol(node.symbol).parent;
-            pending.extend((links.symbol(parent).item != Item::Module).then_some(Node { symbol: parent, ..node }));
+    let mut wide = wide.take();
+    while !pending.is_empty() {
+        while let Some(node) = pending.pop() {
+            if reached.insert(node) {
+                pending.extend(users.predecessors(sources.number(node) as u32).map(|user| nodes[user as usize]));
+                let links = sources.links(node.file);
+                let parent = links.symbol(node.symbol).parent;
+                pending.extend((links.symbol(parent).item != Item::Module).then_some(Node { symbol: parent, ..node }));
+            }
         }
+        let met = wide
+            .extract_if(|&(file, path), _| graph.meaning(file, path).iter().any(|used| reached.contains(&used.node)));
+        pending.extend(met.flat_map(|(_, users)| users));
     }
     reached
+}
+
+/// The files whose signatures may rest on a changed file without naming anything in it: on the `cfg`s of a Rust build
+/// script, or on a module that passes on names from outside the tree.
+fn resting_on(graph: &Graph, changed: &HashSet<FileId>) -> Vec<FileId> {
+    let sources = graph.sources;
+    let scripts = changed.iter().filter(|&&file| split(sources.path(file)).1 == "build.rs");
+    let built = scripts
+        .flat_map(|&script| sources.under(sources.folder(script)))
+        .filter(|&file| sources.language(file) == Some("rust"));
+    let passes_on = |&file: &FileId| graph.outside_imports(file).next().is_some();
+    let passing: HashSet<FileId> = changed.iter().copied().filter(passes_on).collect();
+    let takes = |&file: &FileId| {
+        graph.loads(file).iter().any(|loaded| passing.contains(loaded))
+            && graph
+                .outside_imports(file)
+                .any(|module| module == "crate" || module.starts_with("./") || module.starts_with("../"))
+    };
+    built.chain(sources.ids().filter(takes)).collect()
 }
 
 /// By file, of two versions with the same paths: whether it changed, holds a symbol that is reached, or imports
@@ -93,12 +138,11 @@ fn top_level(links: &Links) -> HashMap<&str, Vec<(Digest, bool)>> {
     by_name
 }
 
-/// What a symbol's signature shows. A variable's type may be that of its value, and a type's private fields decide
+/// The paths in a symbol's signature. A variable's type may be that of its value, and a type's private fields decide
 /// what it can do. In a changed file, a function's result may be inferred from its neighbours'.
-fn shown<'g>(graph: &'g Graph, node: Node, is_changed: bool) -> impl Iterator<Item = Node> + 'g {
+fn shown<'g>(graph: &'g Graph, node: Node, is_changed: bool) -> impl Iterator<Item = PathIndex> + 'g {
     let links = graph.sources.links(node.file);
     let shows_all = is_changed || matches!(links.symbol(node.symbol).item, Item::Variable | Item::Type);
     let mentions = links.mentions_of(node.symbol).iter().filter(move |mention| mention.in_signature || shows_all);
-    let mentioned = mentions.flat_map(move |mention| graph.meaning(node.file, mention.path)).map(|used| used.node);
-    mentioned.chain(graph.attached(node).iter().copied())
+    mentions.map(|mention| mention.path)
 }

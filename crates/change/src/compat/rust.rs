@@ -8,13 +8,16 @@ mod associated;
 mod attributes;
 mod auto_traits;
 mod bounds;
+mod build_script;
 mod conditions;
 mod data;
 mod functions;
 mod impls;
+mod inputs;
 mod lifetimes;
 mod macros;
 mod outside;
+mod presence;
 mod scope;
 mod syntax;
 mod traits;
@@ -22,7 +25,7 @@ mod types;
 
 use std::collections::BTreeMap;
 
-use canontra_graph::Export;
+use canontra_graph::{Export, Node};
 use canontra_lang_rust::kinds::*;
 use foldhash::HashSet;
 
@@ -43,7 +46,10 @@ pub(super) fn check(comparison: &Comparison) -> Vec<Finding> {
     if before.is_empty() && after.is_empty() {
         return Vec::new();
     }
-    let (old, new) = (Api::new(comparison.old, &before, &after), Api::new(comparison.new, &after, &before));
+    let (old, new) = (
+        Api::new([comparison.old, comparison.new], &before, &after),
+        Api::new([comparison.new, comparison.old], &after, &before),
+    );
     let mut findings = comparison.run(&before, &after, &|check, olds, news| export(check, (&old, olds), (&new, news)));
     findings.iter_mut().for_each(reword_feature);
     findings.extend(hidden_or_shown(comparison, &before, &after));
@@ -130,18 +136,21 @@ fn noun(item: Definition) -> &'static str {
 
 fn export<'a>(check: &mut Check, old: (&'a Api<'a>, &[&Export]), new: (&'a Api<'a>, &[&Export])) {
     let [olds, news] = [old, new].map(|(api, exports)| {
-        exports
-            .iter()
-            .flat_map(|export| api.exported(export))
-            .map(|node| Scope::new(api).item(node))
-            .collect::<Vec<_>>()
+        let items = exports.iter().flat_map(|export| {
+            let mut scope = Scope::new(api);
+            scope.way = api.way(export);
+            // Of another crate's item, only the way to it can be compared.
+            let outside = export.terms.outside.as_ref().and_then(|_| api.side.definition(Node::file(export.file)));
+            api.exported(export).into_iter().chain(outside).map(move |node| scope.item(node))
+        });
+        items.collect::<Vec<_>>()
     });
     for space in [Namespace::Type, Namespace::Value, Namespace::Macro] {
         let [before, after] = [&olds, &news]
             .map(|all| all.iter().filter(|item| namespace(item.node) == space).cloned().collect::<Vec<_>>());
         match (before.first(), after.first()) {
-            (Some(_), Some(is)) => {
-                conditions::compare(check, &Condition::of_any(&before), &Condition::of_any(&after), is.node);
+            (Some(_), Some(_)) => {
+                presence::compare(check, &before, &after);
                 alternatives(check, &before, &after, declaration);
             }
             (Some(was), None) if let Some(is) = news.first() => {
@@ -155,21 +164,48 @@ fn export<'a>(check: &mut Check, old: (&'a Api<'a>, &[&Export]), new: (&'a Api<'
     }
 }
 
-/// With a declaration for each configuration, each old one is compared with the new one that fits it best.
+/// With a declaration for each configuration, each old one is compared with the new ones that take its place: that
+/// which fits it best, and then others for the configurations that are left.
 fn alternatives<'a>(
     check: &mut Check,
     olds: &[Item<'a>],
     news: &[Item<'a>],
     rules: impl Fn(&mut Check, &Item<'a>, &Item<'a>),
 ) {
+    let news: Vec<_> = news.iter().map(|new| (new, presence::of(new))).collect();
     for old in olds {
-        let has_neighbour = news.iter().any(|new| new.node.path() == old.node.path());
-        let news: Vec<&Item> = news.iter().filter(|new| !has_neighbour || new.node.path() == old.node.path()).collect();
-        let is_apart = |new: &Item| news.len() > 1 && !Condition::of(old).overlaps(&Condition::of(new));
-        let trials = news.iter().map(|new| (is_apart(new), check.trial(|check| rules(check, old, new))));
-        let best = trials.min_by_key(|(is_apart, found)| (*is_apart, badness(found)));
-        check.findings.extend(best.into_iter().flat_map(|(_, found)| found));
+        let mut left = presence::of(old);
+        let is_twin = |(new, when): &(&Item, Condition)| new.node.path() == old.node.path() && *when == left;
+        let has_twin = news.iter().any(is_twin);
+        let heirs = news.iter().filter(|new| if has_twin { is_twin(new) } else { new.1.overlaps(&left) });
+        let mut trials: Vec<_> = heirs
+            .map(|(new, when)| (new.node.path() != old.node.path(), trial(check, old, new, &rules), when))
+            .collect();
+        trials.sort_by_key(|(has_moved, found, _)| (*has_moved, badness(found)));
+        for (place, (_, found, when)) in trials.into_iter().enumerate() {
+            if place == 0 || (!has_twin && when.overlaps(&left)) {
+                check.findings.extend(found);
+                left = left.and(!when.clone());
+            }
+        }
     }
+}
+
+/// Types that differ as they are written may yet be the same wherever both declarations are compiled.
+fn trial<'a>(
+    check: &Check,
+    old: &Item<'a>,
+    new: &Item<'a>,
+    rules: &impl Fn(&mut Check, &Item<'a>, &Item<'a>),
+) -> Vec<Finding> {
+    let as_written = check.trial(|check| rules(check, old, new));
+    if as_written.is_empty() || !matches!(old.node.kind(), FIELD | GLOBAL | TYPE_ALIAS | FUNCTION | METHOD) {
+        return as_written;
+    }
+    let platform = presence::of(old).and(presence::of(new));
+    let [mut old, mut new] = [old.clone(), new.clone()];
+    (old.scope.platform, new.scope.platform) = (Some(platform.clone()), Some(platform));
+    std::cmp::min_by_key(as_written, check.trial(|check| rules(check, &old, &new)), |found| badness(found))
 }
 
 /// The members of two versions of a type or trait, by name.
@@ -188,7 +224,7 @@ fn declaration<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
     let (was, is) = (old.node, new.node);
     match (was.kind(), is.kind()) {
         (MODULE | FILE, MODULE | FILE) => {}
-        (MACRO_ITEM, MACRO_ITEM) => macros::generated(check, was, is),
+        (MACRO_ITEM, MACRO_ITEM) => macros::generated(check, old, new),
         _ if namespace(was) == Namespace::Macro => macros::compare(check, was, is),
         (FUNCTION | METHOD, FUNCTION | METHOD) => functions::compare(check, old, new, functions::Clients::Call),
         (GLOBAL, GLOBAL) => global(check, old, new),

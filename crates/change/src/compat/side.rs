@@ -1,13 +1,19 @@
 //! One version of a tree, with its files parsed as the rules ask for them.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use canontra_engine::Item;
+use canontra_graph::links::{Path, PathIndex};
 use canontra_graph::{FileId, Graph, Node, Reach, Sources, Use};
 use canontra_identity::SymbolId;
 use canontra_ir::{Kind, Link, Marks, Node as TreeNode, Tree};
+use foldhash::HashMap;
 
+use super::memo::Memo;
 use crate::parsed::Parsed;
+
+/// A symbol with more mentions than this gets an index of them.
+const FEW_MENTIONS: usize = 32;
 
 pub(super) struct Side<'s> {
     pub graph: &'s Graph<'s>,
@@ -15,11 +21,22 @@ pub(super) struct Side<'s> {
     files: Vec<OnceLock<Option<Box<Parsed>>>>,
     /// Its classes and types, sorted by name.
     types: OnceLock<Vec<Node>>,
+    /// What JavaScript's modules pass on from outside the tree.
+    passed_on: OnceLock<HashMap<(FileId, String), String>>,
+    /// For a symbol with many mentions: their paths, by spelling.
+    mentions: Memo<Node, Arc<HashMap<String, PathIndex>>>,
 }
 
 impl<'s> Side<'s> {
     pub fn new(graph: &'s Graph<'s>, is_old: bool) -> Side<'s> {
-        Side { graph, is_old, files: graph.sources.ids().map(|_| OnceLock::new()).collect(), types: OnceLock::new() }
+        Side {
+            graph,
+            is_old,
+            files: graph.sources.ids().map(|_| OnceLock::new()).collect(),
+            types: OnceLock::new(),
+            passed_on: OnceLock::new(),
+            mentions: Memo::default(),
+        }
     }
 
     /// Whether a file is source code that does not parse. A module may also be data.
@@ -40,6 +57,29 @@ impl<'s> Side<'s> {
             .filter(|used| used.reach == Reach::Exact)
             .filter_map(|used| self.definition(used.node))
             .collect()
+    }
+
+    /// What a dotted path that a symbol mentions means.
+    pub fn mentioned(&self, symbol: Node, names: &[&str]) -> &'s [Use] {
+        let links = self.graph.sources.links(symbol.file);
+        let mentions = links.mentions_of(symbol.symbol);
+        if mentions.len() <= FEW_MENTIONS {
+            return self.graph.mentioned(symbol, names);
+        }
+        let spell = |mut path: PathIndex| {
+            let mut names = Vec::new();
+            while let Path::Member(prefix, member) = links.paths[path as usize] {
+                names.push(links.word(member));
+                path = prefix;
+            }
+            let Path::Name(_, first) = links.paths[path as usize] else { return None };
+            names.push(links.word(first));
+            names.reverse();
+            Some(names.join(" "))
+        };
+        let index = || Arc::new(mentions.iter().rev().filter_map(|it| Some((spell(it.path)?, it.path))).collect());
+        let path = self.mentions.get_or(symbol, index).get(&names.join(" ")).copied();
+        path.map_or(&[], |path| self.graph.meaning(symbol.file, path))
     }
 
     /// The classes and types with one qualified name, in the files whose paths pass a test.
@@ -175,12 +215,21 @@ impl<'s> Definition<'s> {
 
     /// What it means in the tree, if it is a dotted path.
     pub fn meaning(&self) -> &'s [Use] {
-        self.dotted().map_or(&[], |(names, _)| self.side.graph.mentioned(self.symbol(), &names))
+        self.dotted().map_or(&[], |(names, _)| self.side.mentioned(self.symbol(), &names))
     }
 
     /// The declarations that it names, if it is a dotted path that leads into the tree.
     pub fn resolve(&self) -> Vec<Definition<'s>> {
         self.side.definitions(self.meaning())
+    }
+
+    /// The path outside the tree that it stands for, if it is a dotted path that a JavaScript module passes on.
+    pub fn passed_on(&self) -> Option<String> {
+        let (graph, (names, _)) = (self.side.graph, self.dotted()?);
+        let links = graph.sources.links(self.id);
+        links.imports.iter().find(|import| links.word(import.alias) == names[0])?;
+        let all = self.side.passed_on.get_or_init(|| graph.passed_on("javascript"));
+        Some([&[all.get(&(self.id, names[0].to_owned()))?.as_str()], &names[1..]].concat().join("."))
     }
 
     /// The dotted path that it is, with an import's alias replaced by what was imported.

@@ -42,7 +42,7 @@ impl Type {
         let parts = || shown(node).into_iter().map(|part| Type::read(part, rewrite));
         match node.tree().role(node.node).api {
             Api::Null => Type::Null,
-            Api::Union => Type::union(parts()),
+            Api::Union => Type::union(terms(node).into_iter().map(|term| Type::read(term, rewrite))),
             Api::Optional => Type::union(parts().chain([Type::Null])),
             Api::Transparent if shown(node).len() == 1 => Type::union(parts()),
             api => Type::name(node).unwrap_or_else(|| {
@@ -93,6 +93,15 @@ impl Type {
     pub fn members(&self) -> &[Type] {
         if let Type::Union(members) = self { members } else { std::slice::from_ref(self) }
     }
+}
+
+/// The members of a union. One that is written as a chain is as deep as it is long.
+fn terms(union: Definition<'_>) -> Vec<Definition<'_>> {
+    let (mut terms, mut pending) = (Vec::new(), vec![union]);
+    while let Some(part) = pending.pop() {
+        if part.kind() == union.kind() { pending.extend(shown(part).into_iter().rev()) } else { terms.push(part) }
+    }
+    terms
 }
 
 /// The children of a node that are part of its type.

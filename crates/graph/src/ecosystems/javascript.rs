@@ -40,6 +40,8 @@ pub(super) struct JavaScript<'a> {
     globals: HashMap<&'a str, Targets>,
     /// Each `declare module "name"`, by that name.
     ambient: HashMap<&'a str, Targets>,
+    /// By file: each `declare module "./path"` that adds to it.
+    augmenting: HashMap<FileId, Targets>,
     jsx: OnceLock<Jsx>,
 }
 
@@ -64,8 +66,8 @@ impl<'a> JavaScript<'a> {
     pub fn new(sources: &'a Sources<'a>, files: &[FileId]) -> JavaScript<'a> {
         let locator = Locator::new(sources);
         let modules = sources.ids().map(|_| Module::default()).collect();
-        let (globals, ambient, jsx) = Default::default();
-        let mut ecosystem = JavaScript { sources, locator, modules, globals, ambient, jsx };
+        let (globals, ambient, augmenting, jsx) = Default::default();
+        let mut ecosystem = JavaScript { sources, locator, modules, globals, ambient, augmenting, jsx };
         files.iter().for_each(|&file| ecosystem.add_globals(file));
         ecosystem
     }
@@ -74,6 +76,9 @@ impl<'a> JavaScript<'a> {
         let links = self.sources.links(file);
         for (symbol, name) in links.facts(fact::AMBIENT) {
             self.ambient.entry(name).or_default().push(Target::Symbol(Node { file, symbol }));
+            for module in self.augmented(file, name) {
+                self.augmenting.entry(module).or_default().push(Target::Symbol(Node { file, symbol }));
+            }
         }
         for (scope, _) in links.facts(fact::GLOBAL) {
             for definition in definitions(links, Scope::Symbol(scope)) {
@@ -83,6 +88,19 @@ impl<'a> JavaScript<'a> {
                 }
             }
         }
+    }
+
+    /// The files that a `declare module` adds to, if it gives a relative path.
+    fn augmented(&self, file: FileId, specifier: &str) -> Found {
+        if specifier.starts_with('.') { self.locator.find(file, specifier) } else { Found::new() }
+    }
+
+    /// The names that a `declare module` declares.
+    fn declared_in(&self, Node { file, symbol }: Node) -> impl Iterator<Item = (&'a str, Meaning)> + use<'a> {
+        let links = self.sources.links(file);
+        definitions(links, Scope::Symbol(symbol))
+            .iter()
+            .map(|definition| (links.word(definition.name), definition.meaning))
     }
 
     fn imported(&self, file: FileId, import: &Import) -> &[FileId] {
@@ -278,6 +296,9 @@ impl<'a> Ecosystem<'a> for JavaScript<'a> {
             for &file in starred.names.get(name).map_or(&starred.open[..], |files| files) {
                 targets.extend(self.own_export(resolver, file, name));
             }
+            if let Some(blocks) = self.augmenting.get(&module).filter(|_| targets.is_empty()) {
+                targets.extend(resolver.members(blocks, name).into_iter().filter(|it| matches!(it, Target::Symbol(_))));
+            }
             if targets.is_empty() && starred.has_external {
                 targets.push(Target::External);
             }
@@ -307,13 +328,17 @@ impl<'a> Ecosystem<'a> for JavaScript<'a> {
         surface::surface(self, resolver, clients)
     }
 
+    fn passed_on(&self, file: FileId, import: &'a Import) -> Option<String> {
+        self.outside_origin(file, import)
+    }
+
     /// A file mentions the JSX factory, or its own `exports`.
     fn text(&self, resolver: &mut Resolver<'a, '_>, file: FileId, text: &'a str) -> Targets {
         if text == jsx::FACTORY { self.factories(resolver, file) } else { smallvec![Target::Module(file)] }
     }
 
     /// `A.prototype.m` and `A.f` belong to `A`, and all other exports to a value that is the whole module.
-    fn attachments(&self, _: &mut Resolver<'a, '_>, file: FileId) -> Vec<(Node, Node)> {
+    fn attachments(&self, resolver: &mut Resolver<'a, '_>, file: FileId) -> Vec<(Node, Node)> {
         let links = self.sources.links(file);
         let mut attached = Vec::new();
         for export in definitions(links, Scope::Exports) {
@@ -326,6 +351,19 @@ impl<'a> Ecosystem<'a> for JavaScript<'a> {
             for owner in links.meanings(Scope::Exports, owner) {
                 if let Meaning::Symbol(owner) = owner {
                     attached.push((Node { file, symbol }, Node { file, symbol: owner }));
+                }
+            }
+        }
+        // An interface in `declare module "./path"` is a part of that module's.
+        for (symbol, specifier) in links.facts(fact::AMBIENT) {
+            for module in self.augmented(file, specifier).into_iter().filter(|&module| is_code(self.sources, module)) {
+                for (name, meaning) in self.declared_in(Node { file, symbol }) {
+                    let Meaning::Symbol(symbol) = meaning else { continue };
+                    let part = Node { file, symbol };
+                    attached.extend(resolver.member(module, name).into_iter().filter_map(|owner| match owner {
+                        Target::Symbol(owner) if owner != part => Some((part, owner)),
+                        _ => None,
+                    }));
                 }
             }
         }

@@ -120,9 +120,15 @@ impl Evaluator {
                 let kept = members.filter(|(_, key)| keys.contains(key) == (name == "Extract"));
                 is_plain.then(|| Type::union(kept.map(|(member, _)| member)))
             }
-            ("ReturnType", [ty]) => {
+            ("ReturnType" | "Parameters", [ty]) => {
                 let Type::Function(overloads) = self.shape(ty).members.remove(CALL_KEY)?.slot.ty else { return None };
-                Some(Signature::of(&overloads.last()?.apply(&[])).result.ty)
+                let last = overloads.last()?;
+                // The compiler puts in the constraint of each type parameter.
+                let constraint =
+                    |parameter| last.apply(&[]).under(parameter, CONSTRAINT).unwrap_or(Type::Keyword(UNKNOWN_TYPE));
+                let signature =
+                    Signature::of(&last.apply(&last.type_parameters().into_iter().map(constraint).collect::<Vec<_>>()));
+                Some(if name == "ReturnType" { signature.result.ty } else { signature.arguments() })
             }
             _ => None,
         }
@@ -147,6 +153,10 @@ impl Evaluator {
         let object = self.evaluate(object);
         if let (Type::List { elements, .. }, Some(NUMBER_TYPE)) = (&object, index.keyword()) {
             return Some(Type::union(elements.iter().map(|element| element.ty.clone())));
+        }
+        if let (Type::List { elements, .. }, Type::Literal(NUMBER_TYPE, place)) = (&object, index) {
+            let fixed = elements.iter().take_while(|element| !element.is_rest).nth(place.parse().ok()?)?;
+            return Some(if fixed.is_optional { fixed.ty.or_undefined() } else { fixed.ty.clone() });
         }
         let shape = self.shape(&object);
         let member = |key: &String| shape.members.get(key).map(Member::ty);

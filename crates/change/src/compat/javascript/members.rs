@@ -2,6 +2,7 @@
 
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
+use foldhash::HashMap;
 
 use super::difference::{Difference, Fit, Supplier};
 use super::evaluate::Evaluator;
@@ -147,15 +148,8 @@ impl<'s> Comparer<'s> {
         if old.opaque.len() == new.opaque.len() && pairs.all(|(old, new)| self.compare(old, new, by) == Fit::Same) {
             return Vec::new();
         }
-        let mut best = |olds: &[Type<'s>], news: &[Type<'s>]| {
-            let pairs = olds.iter().flat_map(|old| news.iter().map(move |new| (old, new)));
-            pairs.map(|(old, new)| self.compare(old, new, by)).min().unwrap_or(Fit::Broken(None))
-        };
-        let known = |shape: &Shape<'s>| {
-            shape.opaque.iter().filter(|base| !matches!(base, Type::Inferred)).cloned().collect::<Vec<_>>()
-        };
-        let kept = known(old).chunks(1).map(|base| best(base, &new.opaque)).max().unwrap_or(Fit::Same);
-        let added = known(new).chunks(1).map(|base| best(&old.opaque, base)).max().unwrap_or(Fit::Same);
+        let kept = self.worst_of_best(&old.opaque, &new.opaque, |comparer, old, new| comparer.compare(old, new, by));
+        let added = self.worst_of_best(&new.opaque, &old.opaque, |comparer, new, old| comparer.compare(old, new, by));
         let (kind, message) = match (kept, added) {
             (Fit::Same, Fit::Same) => return Vec::new(),
             (Fit::Broken(_), _) => (&kinds::BASE_REMOVED, "has lost a base, or one cannot be shown compatible"),
@@ -165,6 +159,26 @@ impl<'s> Comparer<'s> {
             _ => (&kinds::WIDENED, "has a new or changed base"),
         };
         vec![Difference::new(kind, self.at, message)]
+    }
+
+    /// How well each known base fits the one of some others that it fits best. Its namesakes are tried first.
+    fn worst_of_best(
+        &mut self,
+        bases: &[Type<'s>],
+        others: &[Type<'s>],
+        compare: impl Fn(&mut Self, &Type<'s>, &Type<'s>) -> Fit,
+    ) -> Fit {
+        let mut by_name: HashMap<&str, Vec<&Type>> = HashMap::default();
+        others.iter().for_each(|other| by_name.entry(other.name()).or_default().push(other));
+        let mut worst = Fit::Same;
+        for base in bases.iter().filter(|base| !matches!(base, Type::Inferred)) {
+            let mut namesakes = by_name.get(base.name()).into_iter().flatten();
+            if worst.holds() && !namesakes.any(|other| compare(self, base, other) == Fit::Same) {
+                worst =
+                    worst.max(others.iter().map(|other| compare(self, base, other)).min().unwrap_or(Fit::Broken(None)));
+            }
+        }
+        worst
     }
 
     fn member(&mut self, was: &Member<'s>, is: &Member<'s>, at: Definition<'s>, by: Supplier) -> Vec<Difference<'s>> {

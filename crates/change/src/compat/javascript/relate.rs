@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::difference::{BROKEN, Fit, Supplier};
 use super::evaluate::Evaluator;
-use super::shapes::{CALL_KEY, Shape};
+use super::shapes::{CALL_KEY, ERRORS, Shape};
 use super::types::{Declared, Element, Type};
 use super::usage::{self, Suppliers, Usage};
 use crate::compat::side::Definition;
@@ -25,8 +25,12 @@ const MOST_UNFOLDINGS: usize = 3;
 const SUBTYPES: &str = "Promise:PromiseLike Set:ReadonlySet Set:Iterable ReadonlySet:Iterable Map:ReadonlyMap \
     IterableIterator:Iterable IterableIterator:Iterator Generator:IterableIterator Generator:Iterable \
     Generator:Iterator AsyncIterableIterator:AsyncIterable AsyncGenerator:AsyncIterableIterator \
-    AsyncGenerator:AsyncIterable Buffer:Uint8Array ArrayBuffer:ArrayBufferLike TypeError:Error RangeError:Error \
-    SyntaxError:Error HTMLElement:Element HTMLElement:Node Element:Node";
+    AsyncGenerator:AsyncIterable Buffer:Uint8Array ArrayBuffer:ArrayBufferLike \
+    Element:Node Node:EventTarget Element:EventTarget";
+
+/// What starts the names of the DOM's events.
+const EVENTS: &str = "Animation Clipboard Close Composition Custom Drag Error Focus Input Keyboard Message Mouse Pointer \
+    Progress Storage Submit Touch Transition UI Wheel";
 
 /// The nodes that a source and a target are written at.
 type Key = ([Option<(FileId, Node)>; 2], Supplier);
@@ -110,8 +114,9 @@ impl<'s> Comparer<'s> {
                 Some(if is_even { fit } else { BROKEN })
             }
             (Type::Operator(a, x, sources), Type::Operator(b, y, targets)) => {
-                (a == b && x == y && sources.len() == targets.len())
-                    .then(|| self.arguments(by.orient(sources, targets), by, |_| usage::BOTH))
+                (a == b && x == y && sources.len() == targets.len()).then(|| {
+                    self.arguments(by.orient(sources, targets), by, |place| usage::operand_variance(*a, sources, place))
+                })
             }
             _ => None,
         }
@@ -151,6 +156,9 @@ impl<'s> Comparer<'s> {
                 // What is the same one way is the same the other.
                 if one_way == Fit::Same {
                     break;
+                }
+                if !one_way.holds() {
+                    return one_way;
                 }
                 fit = fit.max(one_way);
             }
@@ -223,13 +231,28 @@ impl<'s> Comparer<'s> {
         let (mut fit, mut left) = (Fit::Same, Vec::new());
         let mut is_met = vec![false; target.members().len()];
         let targets = target.members();
-        let literals: HashMap<_, usize> =
-            targets.iter().zip(0..).filter_map(|(it, place)| Some((literal(it)?, place))).collect();
+        let mut namesakes: HashMap<_, Vec<usize>> = HashMap::default();
+        let heads = targets.iter().zip(0..).filter_map(|(target, place)| Some((head(target)?, place)));
+        heads.for_each(|(head, place)| namesakes.entry(head).or_default().push(place));
+        let declared: Vec<usize> =
+            (0..targets.len()).filter(|&place| matches!(targets[place], Type::Declared(_))).collect();
         for member in source.members() {
-            let places =
-                literal(member).and_then(|it| literals.get(&it)).map_or(0..targets.len(), |&place| place..place + 1);
-            let named = places.filter_map(|place| Some((self.by_name(member, &targets[place], by)?, place)));
-            match named.filter(|(fit, _)| fit.holds()).min_by_key(|(fit, place)| (fit.clone(), is_met[*place])) {
+            // A type of the tree may have been renamed behind its export.
+            let renamed = || declared.iter().copied().filter(|_| matches!(member, Type::Declared(_))).collect();
+            let mut places = head(member).and_then(|head| namesakes.get(&head)).cloned().unwrap_or_else(renamed);
+            places.sort_by_key(|&place| is_met[place]);
+            let mut best = None;
+            for place in places {
+                match self.by_name(member, &targets[place], by) {
+                    Some(Fit::Same) => {
+                        best = Some((Fit::Same, place));
+                        break;
+                    }
+                    Some(Fit::Loose) => best = best.or(Some((Fit::Loose, place))),
+                    _ => {}
+                }
+            }
+            match best {
                 Some((paired, place)) => (is_met[place], fit) = (true, fit.max(paired)),
                 None => left.extend(Evaluator::new().alternatives(member)),
             }
@@ -239,12 +262,16 @@ impl<'s> Comparer<'s> {
         }
         let opened = |(member, is_met)| Evaluator::new().alternatives(member).into_iter().map(move |it| (it, is_met));
         let mut targets: Vec<(Type, bool)> = targets.iter().zip(is_met).flat_map(opened).collect();
+        let mut next = 0;
         for member in &left {
-            fit = fit.max(self.best_fit(member, &mut targets, by).unwrap_or_else(|| match member {
+            fit = fit.max(self.best_fit(member, &mut targets, &mut next, by).unwrap_or_else(|| match member {
                 Type::Variable(_, Some(bound)) => self.fits(bound, target, by).max(Fit::Loose),
                 Type::Keyword(ANY_TYPE) => Fit::loose_if(by == Supplier::Library),
                 _ => BROKEN,
             }));
+            if !fit.holds() {
+                return fit;
+            }
         }
         let (met, spare): (Vec<_>, Vec<_>) = targets.iter().partition(|(_, is_met)| *is_met);
         let mut is_repeat = |ty| met.iter().any(|(other, _)| self.by_name(ty, other, by) == Some(Fit::Same));
@@ -252,11 +279,17 @@ impl<'s> Comparer<'s> {
     }
 
     /// Marks the target that a type fits best, if it fits one.
-    fn best_fit(&mut self, source: &Type<'s>, targets: &mut [(Type<'s>, bool)], by: Supplier) -> Option<Fit> {
+    fn best_fit(
+        &mut self,
+        source: &Type<'s>,
+        targets: &mut [(Type<'s>, bool)],
+        next: &mut usize,
+        by: Supplier,
+    ) -> Option<Fit> {
         let mut best = None;
         let is_unit = matches!(source, Type::Literal(..));
-        // Where nothing moved, the first that is not yet met is the one.
-        let first = targets.iter().position(|(_, is_met)| !is_met).unwrap_or(0);
+        // Where nothing moved, the next that is not yet met is the one.
+        let first = (*next..targets.len()).find(|&place| !targets[place].1).unwrap_or(0);
         for place in (first..targets.len()).chain(0..first) {
             let (target, _) = &targets[place];
             let fit = match target {
@@ -271,7 +304,7 @@ impl<'s> Comparer<'s> {
             }
         }
         let (place, fit) = best?;
-        targets[place].1 = true;
+        (targets[place].1, *next) = (true, place + 1);
         Some(fit)
     }
 
@@ -296,12 +329,9 @@ impl<'s> Comparer<'s> {
             {
                 self.fits(source, &Type::array(element.clone(), true), by).max(Fit::Loose)
             }
-            (Type::Outside(a, sources), Type::Outside(b, targets)) => {
-                let is_subtype = SUBTYPES.split(' ').any(|pair| pair.split_once(':') == Some((a, b)));
-                Fit::loose_if(
-                    is_subtype && self.arguments(by.orient(sources, targets), by, |_| usage::COVARIANT).holds(),
-                )
-            }
+            (Type::Outside(a, sources), Type::Outside(b, targets)) => Fit::loose_if(
+                is_subtype(a, b) && self.arguments(by.orient(sources, targets), by, |_| usage::COVARIANT).holds(),
+            ),
             (_, Type::Outside(name, _)) if &**name == "Function" => {
                 Fit::loose_if(Shape::of(source).members.contains_key(CALL_KEY))
             }
@@ -333,6 +363,19 @@ impl<'s> Comparer<'s> {
     }
 }
 
+/// Whether one of the platform's types extends another.
+fn is_subtype(name: &str, base: &str) -> bool {
+    let is_among = |names: &str, name: &str| names.split(' ').any(|it| it == name);
+    let is_element = |family: &str| name.starts_with(family) && name.ends_with("Element");
+    match base {
+        "Error" => is_among(ERRORS, name),
+        "Event" => name.strip_suffix("Event").is_some_and(|start| is_among(EVENTS, start)),
+        "HTMLElement" => is_element("HTML"),
+        "Element" | "Node" | "EventTarget" if is_element("HTML") || is_element("SVG") => true,
+        _ => is_among(SUBTYPES, &format!("{name}:{base}")),
+    }
+}
+
 /// Whether opening a type could show no more than its name and arguments did.
 fn is_final(ty: &Type) -> bool {
     matches!(ty, Type::Declared(declared) if declared.arguments.is_empty() || declared.is_class())
@@ -349,6 +392,12 @@ pub(super) fn origin<'s>(ty: &Type<'s>) -> Option<Definition<'s>> {
     }
 }
 
-fn literal<'t>(ty: &'t Type) -> Option<(u8, &'t str)> {
-    if let Type::Literal(kind, text) = ty { Some((kind.0, text)) } else { None }
+/// What tells most members of a union from the others. One with none has no name to pair off by.
+fn head<'t>(ty: &'t Type) -> Option<(Option<u8>, &'t str)> {
+    match ty {
+        Type::Literal(kind, text) | Type::Operator(kind, text, _) => Some((Some(kind.0), text)),
+        Type::Keyword(kind) => Some((Some(kind.0), "")),
+        Type::Variable(..) | Type::Declared(_) | Type::Outside(..) => Some((None, ty.name())),
+        _ => None,
+    }
 }

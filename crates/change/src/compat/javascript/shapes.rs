@@ -22,6 +22,9 @@ pub(super) const INDEX_KEYS: [(Kind, &str); 3] =
 pub(super) const STATIC_PREFIX: &str = "static ";
 pub(super) const CONSTRUCTOR_KEY: &str = "static constructor";
 
+pub(super) const ERRORS: &str =
+    "Error AggregateError EvalError RangeError ReferenceError SyntaxError TypeError URIError";
+
 /// A type with a longer line of bases than this is taken to be its own base.
 const MOST_ANCESTORS: u32 = 32;
 
@@ -96,7 +99,7 @@ impl Evaluator {
         }
         let ty = self.evaluate(ty);
         if !ty.is_object() || !self.may_step() {
-            return Shape { opaque: vec![ty], ..Shape::default() };
+            return Shape { members: platform_members(&ty), opaque: vec![ty], ..Shape::default() };
         }
         let mut shape = Shape::own(&ty);
         for base in shape.bases.clone() {
@@ -123,6 +126,21 @@ impl Evaluator {
         }
         shape
     }
+}
+
+/// What is known of the members of a type from outside the tree.
+fn platform_members<'s>(ty: &Type<'s>) -> BTreeMap<String, Member<'s>> {
+    let is_error = matches!(ty, Type::Outside(name, _) if ERRORS.split(' ').any(|error| error == &**name));
+    let members = [
+        ("name", STRING_TYPE, 0),
+        ("message", STRING_TYPE, 0),
+        ("stack", STRING_TYPE, bits::OPTIONAL),
+        ("cause", UNKNOWN_TYPE, bits::OPTIONAL),
+    ];
+    let member = |(name, keyword, bits): (&str, Kind, u32)| {
+        (name.to_owned(), Member::new(Slot::inferred(Type::Keyword(keyword)), bits))
+    };
+    members.into_iter().filter(|_| is_error).map(member).collect()
 }
 
 fn intersect<'s>(member: &mut Member<'s>, other: Member<'s>) {

@@ -5,6 +5,7 @@ use canontra_lang_javascript::kinds::*;
 
 use super::difference::{Difference, Fit, Supplier};
 use super::evaluate::{Evaluator, spread};
+use super::optional::is_tolerated;
 use super::relate::Comparer;
 use super::shapes::Slot;
 use super::types::{Element, Type, Written, is_binding, is_untyped, operands};
@@ -12,6 +13,9 @@ use super::values;
 use crate::compat::side::Definition;
 use crate::compat::types::Type as Syntax;
 use crate::kinds;
+
+/// A default is followed through so many constants, which also ends a cycle.
+const MOST_CONSTANTS: u32 = 2;
 
 pub(super) struct Signature<'s> {
     at: Definition<'s>,
@@ -34,8 +38,9 @@ impl<'s> Signature<'s> {
         let at = function.at;
         let written = at.children().filter(|child| child.kind() == PARAMETER);
         let mut parameters: Vec<Parameter> = written.flat_map(|parameter| Parameter::of(function, parameter)).collect();
-        // One with a default must still be passed if a later one must.
-        let required = parameters.iter().rposition(|it| !it.is_optional).map_or(0, |last| last + 1);
+        // One with a default must still be passed if a later one must, as only a compiler can demand.
+        let required =
+            parameters.iter().rposition(|it| !it.is_optional).filter(|_| !is_untyped(at)).map_or(0, |last| last + 1);
         for parameter in parameters[..required].iter_mut().filter(|it| it.is_optional && !it.is_rest) {
             (parameter.slot.ty, parameter.is_optional) = (parameter.slot.ty.or_undefined(), false);
         }
@@ -49,6 +54,16 @@ impl<'s> Signature<'s> {
             parameters,
             result: Slot::annotated(function, at).unwrap_or_else(inferred),
         }
+    }
+
+    /// Its parameters as a tuple.
+    pub fn arguments(&self) -> Type<'s> {
+        let element = |it: &Parameter<'s>| Element {
+            ty: it.slot.ty.clone(),
+            is_optional: it.is_optional && !it.is_rest,
+            is_rest: it.is_rest,
+        };
+        Type::List { is_readonly: false, elements: self.parameters.iter().map(element).collect() }
     }
 
     /// The parameter that an argument goes to.
@@ -188,7 +203,7 @@ impl<'s> Comparer<'s> {
                 return vec![Difference::new(kind, new.at, format!("no longer takes {}", was.at.quote()))];
             }
             (None, Some(is)) if !old.reads_arguments() => {
-                let (kind, adjective) = match (is.is_optional, is_library) {
+                let (kind, adjective) = match (is.is_optional || is_tolerated(is.at), is_library) {
                     (false, true) => (&kinds::PARAMETER_ADDED, "required"),
                     (false, false) => (&kinds::WIDENED, "new"),
                     (true, _) => (&kinds::OPTIONAL_PARAMETER_ADDED, "optional"),
@@ -274,5 +289,17 @@ fn is_same_value(old: Definition, new: Definition) -> bool {
         let literal = values::literal(value).or_else(|| values::queried(&Written::new(value), value));
         if let Some(Type::Literal(keyword, text)) = literal { Some((keyword, text)) } else { None }
     });
-    if before.is_some() && after.is_some() { before == after } else { Syntax::of(old) == Syntax::of(new) }
+    if before.is_some() && after.is_some() {
+        return before == after;
+    }
+    Syntax::of(old) == Syntax::of(new) || inlined(old, MOST_CONSTANTS) == inlined(new, MOST_CONSTANTS)
+}
+
+/// An expression with the tree's constants replaced by their values.
+fn inlined(value: Definition, depth: u32) -> Syntax {
+    Syntax::read(value, &|part| {
+        let [constant] = part.resolve()[..] else { return None };
+        let is_constant = depth > 0 && constant.kind() == VARIABLE && constant.bits() & bits::CONST != 0;
+        Some(inlined(values::initializer(constant).filter(|_| is_constant)?, depth - 1))
+    })
 }

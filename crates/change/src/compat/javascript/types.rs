@@ -107,6 +107,15 @@ impl<'s> Type<'s> {
         if let Type::Keyword(kind) = self { Some(*kind) } else { None }
     }
 
+    /// The name of a named type, and else nothing.
+    pub fn name(&self) -> &str {
+        match self {
+            Type::Declared(declared) => declared.name(),
+            Type::Outside(name, _) => name,
+            _ => "",
+        }
+    }
+
     pub fn or_undefined(&self) -> Type<'s> {
         match self.keyword() {
             Some(ANY_TYPE | UNKNOWN_TYPE) => self.clone(),
@@ -136,6 +145,9 @@ impl<'s> Declared<'s> {
         let is_type = |part: &Definition| is_class(part) || matches!(part.kind(), INTERFACE | TYPE_ALIAS | ENUM);
         let mut parts: Vec<Definition> = declarations.iter().copied().filter(is_type).collect();
         parts.sort_by_key(|part| !is_class(part));
+        // Other files may add to it with `declare module`.
+        let added = parts.first().map(Definition::attached).unwrap_or_default();
+        parts.extend(added.into_iter().filter(|part| part.kind() == INTERFACE));
         (!parts.is_empty()).then(|| Declared { parts: parts.into(), arguments: [].into() })
     }
 
@@ -370,7 +382,7 @@ impl<'s> Written<'s> {
 /// One spelling for a name from outside, however it is imported.
 fn outside_name(name: Definition) -> String {
     let imported = name.child(MODULE_NAME).map(|module| format!("{}.{}", module.text(), name.text()));
-    let path = imported.or_else(|| name.imported_name()).unwrap_or_else(|| name.quote());
+    let path = imported.or_else(|| name.passed_on()).or_else(|| name.imported_name()).unwrap_or_else(|| name.quote());
     path.trim_start_matches("node:").trim_start_matches("globalThis.").replace(".default.", ".")
 }
 

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use canontra_graph::{FileId, Node, split};
+use canontra_ir::Kind;
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
 use foldhash::{HashMap, HashSet};
@@ -69,6 +70,15 @@ pub(super) fn outside_variance(name: &str, place: usize) -> Suppliers {
         ("Record", 1) | ("Pick" | "Omit" | "Exclude" | "Extract", 0) => COVARIANT,
         _ if is_among(COVARIANT_TYPES) => COVARIANT,
         _ if is_among(CONTRAVARIANT_TYPES) => CONTRAVARIANT,
+        _ => BOTH,
+    }
+}
+
+/// A conditional type follows its branches, and a mapped type its values. Any other operand must stay the same.
+pub(super) fn operand_variance(operator: Kind, operands: &[Type], place: usize) -> Suppliers {
+    match (operator, &operands[place]) {
+        (CONDITIONAL_TYPE | INFER_SCOPE, _) if place > 0 => COVARIANT,
+        (MAPPED_TYPE, Type::Operator(ANNOTATION, ..)) | (ANNOTATION, _) => COVARIANT,
         _ => BOTH,
     }
 }
@@ -217,8 +227,12 @@ impl<'s> Walk<'s> {
                 parts.iter().for_each(|part| self.walk(part, way));
             }
             // A test for a type gives clients values of it.
-            Type::Operator(TYPE_PREDICATE | ANNOTATION, _, parts) => parts.iter().for_each(|part| self.walk(part, way)),
-            Type::Operator(_, _, parts) => parts.iter().for_each(|part| self.walk(part, way.through(BOTH))),
+            Type::Operator(TYPE_PREDICATE, _, parts) => parts.iter().for_each(|part| self.walk(part, way)),
+            Type::Operator(operator, _, parts) => {
+                for (place, part) in parts.iter().enumerate() {
+                    self.walk(part, way.through(operand_variance(*operator, parts, place)));
+                }
+            }
             Type::List { elements, .. } => elements.iter().for_each(|element| self.walk(&element.ty, way)),
             Type::Outside(name, arguments) => {
                 for (place, argument) in arguments.iter().enumerate() {

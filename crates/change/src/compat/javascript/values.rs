@@ -1,7 +1,6 @@
 //! The types of values: what is written, and else as much as plain syntax shows.
 
-use canontra_engine::Dialect;
-use canontra_ir::{Class, Flow, Node, Tree};
+use canontra_ir::{Class, Flow, Node};
 use canontra_lang_javascript::kinds::*;
 use canontra_lang_javascript::{bits, operators};
 
@@ -12,23 +11,6 @@ use crate::compat::side::Definition;
 
 /// A value is followed through this many names, which also ends a cycle.
 const MOST_DEPTH: u32 = 6;
-
-/// Whether a symbol's type may rest on code that its signature leaves out.
-pub(crate) fn shows_type(path: &str, tree: &Tree, symbol: Node) -> bool {
-    let function = match tree.kind(symbol) {
-        FUNCTION_VARIABLE => symbol.next(),
-        _ => symbol,
-    };
-    let is_function = tree.role(function).flow == Flow::Function && tree.bytes(symbol) != b"constructor";
-    match Dialect::for_name(path.as_bytes()).map_or("", Dialect::language) {
-        "typescript" => !is_function || !tree.children(function).any(|child| tree.kind(child) == ANNOTATION),
-        // Any function may be a constructor, which declares members by assigning them.
-        "javascript" => {
-            !is_function || (tree.kind(symbol) != METHOD && tree.subtree(function).any(|node| tree.kind(node) == THIS))
-        }
-        _ => false,
-    }
-}
 
 /// The value among some declarations of one name, if there is one.
 pub(super) fn declared<'s>(parts: &[Definition<'s>], depth: u32) -> Option<Slot<'s>> {
@@ -68,7 +50,7 @@ pub(super) fn holder<'s>(holder: &Written<'s>, is_const: bool) -> Slot<'s> {
 }
 
 /// The value of a variable, a field, a property or an assignment.
-fn initializer(holder: Definition) -> Option<Definition> {
+pub(super) fn initializer(holder: Definition) -> Option<Definition> {
     let is_value =
         |part: &Definition| !is_binding(part) && !matches!(part.kind(), ANNOTATION | KEY_EXPRESSION | DECORATOR);
     operands(holder).filter(is_value).last()

@@ -60,7 +60,7 @@ const UNHASHABLE: [&str; 16] = [
 /// A class with all that it inherits from the tree.
 pub(super) struct Class<'s> {
     /// Itself, then its bases in the tree, nearest first.
-    line: Vec<Definition<'s>>,
+    pub line: Vec<Definition<'s>>,
     /// Its bases from outside the tree, by their last names.
     foreign: Vec<&'s str>,
     members: BTreeMap<&'s str, Vec<Definition<'s>>>,
@@ -68,26 +68,28 @@ pub(super) struct Class<'s> {
 
 impl<'s> Class<'s> {
     pub fn of(definition: Definition<'s>) -> Class<'s> {
+        let mut class = Class::without_members(definition);
+        for &ancestor in &class.line {
+            let mut own: BTreeMap<&str, Vec<Definition>> = BTreeMap::new();
+            members(ancestor).into_iter().for_each(|member| own.entry(member.text()).or_default().push(member));
+            own.into_iter().for_each(|(name, found)| _ = class.members.entry(name).or_insert(found));
+        }
+        class
+    }
+
+    /// For when only its bases are wanted.
+    pub fn without_members(definition: Definition<'s>) -> Class<'s> {
         let mut class = Class { line: vec![definition], foreign: Vec::new(), members: BTreeMap::new() };
         let mut next = 0;
         while let Some(&ancestor) = class.line.get(next) {
             next += 1;
             for base in bases(ancestor) {
-                let named = if base.kind() == SUBSCRIPT { base.children().next().unwrap_or(base) } else { base };
-                match named
-                    .resolve()
-                    .into_iter()
-                    .flat_map(|found| unaliased(found, 0))
-                    .rfind(|found| found.kind() == CLASS)
-                {
+                match base_class(base) {
                     Some(found) if class.line.iter().any(|known| known.symbol() == found.symbol()) => {}
                     Some(found) => class.line.push(found),
                     None => class.foreign.push(last_name(base)),
                 }
             }
-            let mut own: BTreeMap<&str, Vec<Definition>> = BTreeMap::new();
-            members(ancestor).into_iter().for_each(|member| own.entry(member.text()).or_default().push(member));
-            own.into_iter().for_each(|(name, found)| _ = class.members.entry(name).or_insert(found));
         }
         class
     }
@@ -201,12 +203,18 @@ fn record_decorator(class: Definition<'_>) -> Option<Definition<'_>> {
 }
 
 /// What holds a class's bases and its body.
-fn scope(class: Definition<'_>) -> Definition<'_> {
+pub(super) fn scope(class: Definition<'_>) -> Definition<'_> {
     class.child(TYPE_SCOPE).unwrap_or(class)
 }
 
-fn bases(class: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
+pub(super) fn bases(class: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
     scope(class).children().filter(|child| matches!(child.kind(), NAME | ATTRIBUTE | SUBSCRIPT | CALL))
+}
+
+/// The class of the tree that a base is.
+pub(super) fn base_class(base: Definition<'_>) -> Option<Definition<'_>> {
+    let named = if base.kind() == SUBSCRIPT { base.children().next()? } else { base };
+    named.resolve().into_iter().flat_map(|found| unaliased(found, 0)).rfind(|found| found.kind() == CLASS)
 }
 
 /// A class's own members in order, under conditions too.
@@ -262,8 +270,9 @@ fn add_fields<'s>(class: Definition<'s>, by_keyword: bool, all: &mut Vec<Paramet
     }
 }
 
-pub(super) fn compare<'s>(check: &mut Check, types: &Types<'s>, old: Definition<'s>, new: Definition<'s>) {
+pub(super) fn compare<'s>(check: &mut Check, old: Definition<'s>, new: Definition<'s>) {
     let (before, after) = (Class::of(old), Class::of(new));
+    let types = &Types::within([&before, &after]);
     let is_visible = |name: &&str| !name.starts_with('_') && !name.is_empty() && !MARKERS.contains(name);
     let lacks = |class: &Class, name: &str| {
         !class.ancestors().any(|own| types.is_base(&standard_name(own), &standard_name(name)))

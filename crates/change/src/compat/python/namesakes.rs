@@ -1,6 +1,7 @@
 //! Tells apart classes with one last name, which subtyping takes for one.
 
 use canontra_lang_python::kinds::CLASS;
+use foldhash::HashMap;
 
 use super::classes::Class;
 use crate::compat::side::{Definition, Side};
@@ -47,7 +48,7 @@ impl<'s> Origin<'s> {
     fn fits(&self, namesake: &Origin) -> bool {
         match (self, namesake) {
             (Origin::Tree(class), Origin::Tree(other)) if module(class.path()) == module(other.path()) => true,
-            (Origin::Tree(class), _) => Class::of(*class).ancestors().any(|base| base == class.text()),
+            (Origin::Tree(class), _) => Class::without_members(*class).ancestors().any(|base| base == class.text()),
             (Origin::Outside { package, .. }, Origin::Outside { package: other, .. }) => package == other,
             (Origin::Outside { .. }, Origin::Tree(_)) => false,
         }
@@ -56,10 +57,9 @@ impl<'s> Origin<'s> {
 
 /// Whether each given class is or derives from one of its wanted namesakes, if it has any.
 pub(super) fn fit(given: &[Origin], wanted: &[Origin]) -> bool {
-    given.iter().all(|given| {
-        let mut namesakes = wanted.iter().filter(|wanted| wanted.name() == given.name()).peekable();
-        namesakes.peek().is_none() || namesakes.any(|wanted| given.fits(wanted))
-    })
+    let mut by_name: HashMap<&str, Vec<&Origin>> = HashMap::default();
+    wanted.iter().for_each(|wanted| by_name.entry(wanted.name()).or_default().push(wanted));
+    given.iter().all(|given| by_name.get(given.name()).is_none_or(|all| all.iter().any(|wanted| given.fits(wanted))))
 }
 
 /// A stub and its code are one module.

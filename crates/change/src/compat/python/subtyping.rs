@@ -2,10 +2,12 @@
 
 use std::cell::RefCell;
 
+use canontra_graph::Node;
 use canontra_lang_python::kinds::*;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::classes::Class;
+use super::generics::Arguments;
 use super::namesakes::{self, Origin};
 use super::{MOST_DEPTH, Variable, keyword, last_name};
 use crate::compat::Check;
@@ -93,11 +95,20 @@ pub(super) enum Variance {
 #[derive(Default)]
 pub(super) struct Types<'s> {
     classes: RefCell<HashMap<String, Vec<&'s str>>>,
+    /// Those classes, each with whether it is old.
+    learned: RefCell<HashSet<(bool, Node)>>,
+    /// What the type variables of a class's bases stand for in it.
+    arguments: Arguments<'s>,
     /// Where the classes come from that the type being read names.
     origins: RefCell<Vec<Origin<'s>>>,
 }
 
 impl<'s> Types<'s> {
+    /// For the members of two versions of a class.
+    pub fn within(classes: [&Class<'s>; 2]) -> Types<'s> {
+        Types { arguments: Arguments::of(classes), ..Types::default() }
+    }
+
     /// Reports how two written types differ. The message starts with `phrase`.
     pub fn compare(
         &self,
@@ -111,11 +122,8 @@ impl<'s> Types<'s> {
         let [(before, olds), (after, news)] = [old, new].map(|written| (self.read(written, 0), self.origins.take()));
         let olds: Vec<Origin> = olds.into_iter().filter_map(|origin| origin.in_version(new.side)).collect();
         // A class that only the old type names may have gained the base that the new one names.
-        for member in before
-            .members()
-            .iter()
-            .filter(|member| before != after && self.classes.borrow().contains_key(head(member).0))
-        {
+        let changed = if before == after { &[] } else { before.members() };
+        for member in changed.iter().filter(|member| self.classes.borrow().contains_key(head(member).0)) {
             let found = new.side.types_named(head(member).0, |_| true);
             found.into_iter().filter(|found| found.kind() == CLASS).for_each(|class| self.learn(class));
         }
@@ -166,12 +174,18 @@ impl<'s> Types<'s> {
                 _ => applied(read(base), arguments.into_iter().map(read)),
             });
         }
+        if let Some(argument) = self.arguments.get(node).filter(|_| depth < MOST_DEPTH) {
+            return Some(
+                argument.map_or_else(|| Type::Named("Any".to_owned()), |written| self.read(written, depth + 1)),
+            );
+        }
         let name = node.imported_name()?;
         let Some(&target) = node.resolve().last() else {
             let Type::Named(_) = Type::of(node) else { return None };
             self.origins.borrow_mut().extend(Origin::outside(node, &name));
-            let mut outward = std::iter::successors(Some(node), Definition::parent);
-            return Some(match (&*standard_name(&name), outward.find(|outer| outer.kind() == CLASS)) {
+            let class = || std::iter::successors(Some(node), Definition::parent).find(|outer| outer.kind() == CLASS);
+            let name = standard_name(&name);
+            return Some(match (&*name, (name == "Self").then(class).flatten()) {
                 ("Self", Some(class)) => {
                     self.learn(class);
                     applied(Type::Named("TypeVar".to_owned()), [Type::Named(class.text().to_owned())])
@@ -201,12 +215,18 @@ impl<'s> Types<'s> {
     }
 
     fn learn(&self, class: Definition<'s>) {
-        self.classes.borrow_mut().entry(class.text().to_owned()).or_default().extend(Class::of(class).ancestors());
+        if self.learned.borrow_mut().insert((class.side.is_old, class.symbol())) {
+            let mut classes = self.classes.borrow_mut();
+            classes.entry(class.text().to_owned()).or_default().extend(Class::without_members(class).ancestors());
+        }
     }
 
     /// Whether a value of one type may stand wherever another is wanted.
     fn fits(&self, given: &Type, wanted: &Type) -> bool {
-        given.members().iter().all(|given| wanted.members().iter().any(|wanted| self.fits_member(given, wanted)))
+        let wanted = wanted.members();
+        given.members().iter().all(|given| {
+            wanted.binary_search(given).is_ok() || wanted.iter().any(|wanted| self.fits_member(given, wanted))
+        })
     }
 
     fn fits_member(&self, given: &Type, wanted: &Type) -> bool {

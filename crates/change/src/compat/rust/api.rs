@@ -1,36 +1,36 @@
 //! One version's declarations: which of them clients can name, and what a path means.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use canontra_engine::Item as Symbol;
-use canontra_graph::{Export, FileId, Node, Reach, Use};
+use canontra_graph::{Export, Node, Reach, Use};
 use canontra_lang_rust::kinds::*;
 use foldhash::{HashMap, HashSet};
 
+use super::conditions::Condition;
+use super::inputs::Input;
 use super::scope::{Item, Scope};
 use super::syntax::{ancestors, arguments, head, parameters, written_path, written_type};
-use super::{attributes, macros};
+use super::{attributes, presence};
+use crate::compat::memo::Memo;
 use crate::compat::side::{Definition, Side};
-use crate::parsed::Parsed;
 
 /// Starts the identity of a type or trait of the tree.
 pub const IN_TREE: char = '#';
 
-/// Of the meanings that a path has under different configurations, so many are looked at.
+/// Of the meanings that a path has under different configurations, most rules look at so many.
 const MOST_MEANINGS: usize = 4;
 
 /// A symbol and the name of a declaration in it. A macro's call may hold many.
-type Key = (Node, String);
+pub type Key = (Node, String);
 
-/// A macro's input as a file, and its items by name.
-struct Input {
-    file: Parsed,
-    items: HashMap<String, Vec<canontra_ir::Node>>,
-}
+/// The address of a tree, and a node of it.
+pub type Place = (usize, canontra_ir::Node);
 
 pub struct Api<'a> {
     pub side: &'a Side<'a>,
+    pub other: &'a Side<'a>,
     /// By a feature's `cfg` option: those of the features that turn it on.
     pub enablers: HashMap<String, Vec<String>>,
     /// The declarations that clients can name.
@@ -39,44 +39,46 @@ pub struct Api<'a> {
     paths: HashMap<Key, String>,
     /// By the name of something outside the tree: the identity of what the other version declares under its public path.
     pub adopted: HashMap<String, String>,
-    /// The public names in C's style, such as `pid_t`, that have a definition for each of many platforms. Each goes
-    /// by its name in a signature, and reports its own changes.
-    pub platform_aliases: HashSet<String>,
     /// By type: the public types that mention it, each with a path in both versions. Some are aliases of it.
     users: HashMap<Node, Vec<(Node, String)>>,
-    /// By macro call: its input, if that reads as items.
+    /// By macro call: its input, if that reads as items. By macro: the type that it gives, if it only gives one.
     inputs: HashMap<Node, OnceLock<Option<Box<Input>>>>,
-    /// By file: the `mod` lines that load it.
-    module_lines: HashMap<FileId, Vec<Node>>,
     unnamed: Mutex<BTreeSet<Key>>,
-    /// By the address of a tree and a node of it: whether that is hidden. A file has many children to search.
-    hidden: Mutex<HashMap<(usize, canontra_ir::Node), bool>>,
-    /// By the address of a long list of meanings: the first that are types.
-    narrowed: Mutex<HashMap<usize, Vec<Use>>>,
+    /// Whether each holder of impls is hidden. A file has many children to search.
+    hidden: Memo<Place, bool>,
+    /// By the address of a long list of meanings: those that are types.
+    narrowed: Memo<usize, Arc<[Use]>>,
+    pub known: presence::Known,
+    /// By a symbol and a macro that it calls: when that passes on its items.
+    pub passes: Memo<Key, Condition>,
+    /// By type: the auto traits that it lacks.
+    pub lacks: Memo<Key, u8>,
 }
 
 impl<'a> Api<'a> {
-    pub fn new(side: &'a Side<'a>, exports: &[Export], other_version: &[Export]) -> Api<'a> {
+    pub fn new([side, other]: [&'a Side<'a>; 2], exports: &[Export], other_version: &[Export]) -> Api<'a> {
         let (graph, sources) = (side.graph, side.graph.sources);
-        let (promised, paths, users, inputs, module_lines, unnamed, narrowed) = Default::default();
+        let (promised, paths, users, unnamed, hidden, narrowed, known, passes, lacks) = Default::default();
         // Both versions are judged by the features that clients will now get.
         let enablers = enablers(if side.is_old { other_version } else { exports });
         let adopted = adopted(exports, other_version);
-        let varies = |export: &&Export| export.meaning.len() > MOST_MEANINGS && export.name.ends_with("_t");
-        let platform_aliases = exports.iter().chain(other_version).filter(varies).map(|it| it.name.clone()).collect();
+        let is_macro = |node: &Node| sources.links(node.file).symbol(node.symbol).item == Symbol::Macro;
+        let inputs = graph.nodes().filter(is_macro).map(|node| (node, OnceLock::new())).collect();
         let mut api = Api {
-            hidden: Mutex::default(),
-            platform_aliases,
             side,
+            other,
             enablers,
             promised,
             paths,
             adopted,
             users,
             inputs,
-            module_lines,
             unnamed,
+            hidden,
             narrowed,
+            known,
+            passes,
+            lacks,
         };
         let others: HashSet<_> = other_version.iter().map(|export| (&export.module, &export.name)).collect();
         for (export, used) in exports.iter().flat_map(|export| export.meaning.iter().map(move |used| (export, used))) {
@@ -99,20 +101,6 @@ impl<'a> Api<'a> {
             }
             api.paths.insert(key, path);
         }
-        for node in graph.nodes().filter(|node| sources.language(node.file) == Some("rust")) {
-            let (links, name) = (sources.links(node.file), sources.links(node.file).name(node.symbol));
-            match links.symbol(node.symbol).item {
-                Symbol::Macro if name.ends_with('!') => _ = api.inputs.insert(node, OnceLock::new()),
-                Symbol::Module if links.members(node.symbol).next().is_none() => {
-                    let stem =
-                        |file| sources.path(file).trim_end_matches(".rs").trim_end_matches("/mod").rsplit('/').next();
-                    for &file in graph.loads(node.file).iter().filter(|&&file| stem(file) == Some(last(name))) {
-                        api.module_lines.entry(file).or_default().push(node);
-                    }
-                }
-                _ => {}
-            }
-        }
         api
     }
 
@@ -131,7 +119,7 @@ impl<'a> Api<'a> {
         found
     }
 
-    fn declarations(&'a self, used: &Use, name: &str) -> Vec<Definition<'a>> {
+    pub fn declarations(&'a self, used: &Use, name: &str) -> Vec<Definition<'a>> {
         let Some(symbol) = self.side.definition(used.node) else { return Vec::new() };
         match (used.reach, symbol.kind()) {
             (_, MACRO_ITEM) => {
@@ -140,7 +128,7 @@ impl<'a> Api<'a> {
                 nodes.map(|&node| symbol.reparsed(&input.file).at(node)).collect()
             }
             (Reach::Exact, _) => vec![symbol],
-            (_, MODULE) if symbol.text() == name => vec![symbol],
+            (_, MODULE) if symbol.text() == name && symbol.child(MODULE_ITEMS).is_none() => vec![symbol],
             _ => Vec::new(),
         }
     }
@@ -152,25 +140,30 @@ impl<'a> Api<'a> {
         is_call.then(|| Some(call.reparsed(&self.parsed_input(call.symbol())?.file)))?
     }
 
+    /// The input of a symbol, if that has been parsed.
+    pub fn read_input(&self, symbol: Node) -> Option<&Input> {
+        self.inputs.get(&symbol)?.get()?.as_deref()
+    }
+
     fn parsed_input(&'a self, symbol: Node) -> Option<&'a Input> {
-        let parse = || {
-            let call = self.side.definition(symbol)?;
-            let file = macros::parse_input(call, self.side.graph.sources.dialect(symbol.file)?)?;
-            let is_item = |item: &Definition| {
-                matches!(item.kind(), FUNCTION | GLOBAL | STRUCT | ENUM | UNION | TRAIT | TYPE_ALIAS | MACRO_RULES)
-                    && ancestors(*item).skip(1).all(|outer| !matches!(outer.kind(), IMPL | TRAIT | BODY))
-            };
-            let mut items: HashMap<String, Vec<_>> = HashMap::default();
-            for item in call.reparsed(&file).subtree().filter(is_item) {
-                items.entry(item.text().to_owned()).or_default().push(item.node);
-            }
-            Some(Box::new(Input { file, items }))
-        };
+        let parse =
+            || Input::parse(self.side.definition(symbol)?, self.side.graph.sources.dialect(symbol.file)?).map(Box::new);
         self.inputs.get(&symbol)?.get_or_init(parse).as_deref()
     }
 
-    /// The types and traits of the tree that a path may mean.
+    /// The first few of the types and traits of the tree that a path may mean.
     pub fn resolve(&'a self, path: Definition) -> Vec<Definition<'a>> {
+        self.meanings(path, MOST_MEANINGS)
+    }
+
+    /// The types and traits of the tree that a path or a macro's call may mean, up to some number of symbols.
+    pub fn meanings(&'a self, path: Definition, most: usize) -> Vec<Definition<'a>> {
+        if let (MACRO_CALL, Some(name)) = (path.kind(), path.child(MACRO_NAME)) {
+            let macros =
+                self.called(path.symbol(), name.text()).iter().filter_map(|used| self.side.definition(used.node));
+            let macros = macros.filter(|rules| rules.kind() == MACRO_RULES && rules.text() == name.text());
+            return macros.map(|rules| self.as_alias(rules)).collect::<Option<_>>().unwrap_or_default();
+        }
         let Some(written) = written_path(path) else { return Vec::new() };
         let mut names: Vec<&str> = written.trim_start_matches(':').split("::").collect();
         let name = names[names.len() - 1];
@@ -179,20 +172,18 @@ impl<'a> Api<'a> {
         }
         let is_type = |item: &Definition| matches!(item.kind(), STRUCT | ENUM | UNION | TRAIT | TYPE_ALIAS);
         let types = |used: &Use| self.declarations(used, name).into_iter().filter(is_type);
-        let meaning = self.side.graph.mentioned(path.symbol(), &names);
+        let meaning = self.side.mentioned(path.symbol(), &names);
         if meaning.len() <= MOST_MEANINGS {
             return meaning.iter().flat_map(types).collect();
         }
         // In a crate that is made of macro calls, a name may come from any of thousands.
-        let key = meaning.as_ptr().addr();
-        let known = self.narrowed.lock().expect("no rule panics").get(&key).cloned();
-        let narrowed = known.unwrap_or_else(|| {
-            let found: Vec<Use> =
-                meaning.iter().filter(|used| types(used).next().is_some()).take(MOST_MEANINGS).copied().collect();
-            self.narrowed.lock().expect("no rule panics").insert(key, found.clone());
-            found
-        });
-        narrowed.iter().flat_map(types).collect()
+        let narrow = || meaning.iter().filter(|used| types(used).next().is_some()).copied().collect();
+        self.narrowed.get_or(meaning.as_ptr().addr(), narrow).iter().take(most).flat_map(types).collect()
+    }
+
+    /// The alias that a macro is, if it only gives a type.
+    fn as_alias(&'a self, rules: Definition<'a>) -> Option<Definition<'a>> {
+        rules.reparsed(&self.parsed_input(rules.symbol())?.file).child(TYPE_ALIAS)
     }
 
     /// What a type or trait goes by in both versions, however it is moved, or renamed behind its public path.
@@ -223,32 +214,44 @@ impl<'a> Api<'a> {
 
     /// The impls of a type or trait, those in a macro's input and in a constant's value too.
     pub fn impls(&'a self, item: Definition<'a>) -> Vec<Definition<'a>> {
+        self.impls_where(item, |_| true)
+    }
+
+    /// Likewise, but of the blocks that are symbols, only those whose titles pass a test. The rest need no parsing.
+    pub fn impls_where(&'a self, item: Definition<'a>, is_wanted: impl Fn(&str) -> bool) -> Vec<Definition<'a>> {
         let mut holders = self.side.graph.attached(item.symbol()).to_vec();
+        holders.retain(|node| {
+            let links = self.side.graph.sources.links(node.file);
+            links.symbol(node.symbol).item != Symbol::Block || is_wanted(links.name(node.symbol))
+        });
         holders.extend(self.inputs.contains_key(&item.symbol()).then(|| item.symbol()));
         let holders = holders.into_iter().filter_map(|node| self.side.definition(node));
         let blocks = holders.flat_map(|holder| match holder.kind() {
             IMPL => vec![holder],
-            GLOBAL | MACRO_ITEM => {
-                self.input(holder).unwrap_or(holder).subtree().filter(|part| part.kind() == IMPL).collect()
+            MACRO_ITEM if let Some(input) = self.parsed_input(holder.symbol()) => {
+                input.impls.iter().map(|&block| holder.reparsed(&input.file).at(block)).collect()
             }
+            GLOBAL | MACRO_ITEM => holder.subtree().filter(|part| part.kind() == IMPL).collect(),
             _ => Vec::new(),
         });
-        let is_hidden = |outer: Definition| {
-            let key = (std::ptr::from_ref(outer.file).addr(), outer.node);
-            *self.hidden.lock().expect("no rule panics").entry(key).or_insert_with(|| attributes::is_hidden(outer))
-        };
+        let is_hidden = |outer: Definition| self.hidden.get_or(place(outer), || attributes::is_hidden(outer));
         blocks.filter(|&block| !ancestors(block).any(is_hidden)).collect()
     }
 
-    /// The `mod` lines that load a file.
-    pub fn module_lines(&'a self, file: FileId) -> impl Iterator<Item = Definition<'a>> {
-        self.module_lines.get(&file).into_iter().flatten().filter_map(|&line| self.side.definition(line))
+    /// Whether clients can name a declaration in both versions, so that it reports its own changes.
+    pub fn is_kept(&self, item: Definition) -> bool {
+        self.is_promised(item) && self.paths.contains_key(&key(item))
+    }
+
+    /// Has a type that clients cannot name compared in its own right.
+    pub fn add_unnamed(&self, item: Definition) {
+        self.unnamed.lock().expect("no rule panics").insert(key(item));
     }
 
     /// Notes that clients are handed a type, which matters if they cannot name it.
     pub fn hand_out(&self, item: Definition) {
         if item.is_public() && item.kind() != TYPE_ALIAS && !self.is_promised(item) && !attributes::is_hidden(item) {
-            self.unnamed.lock().expect("no rule panics").insert(key(item));
+            self.add_unnamed(item);
         }
     }
 
@@ -257,7 +260,17 @@ impl<'a> Api<'a> {
         let mut types: BTreeMap<String, Vec<Item>> = BTreeMap::new();
         for (node, name) in self.unnamed.lock().expect("no rule panics").iter() {
             let found = self.declarations(&Use { node: *node, reach: Reach::Exact }, name);
-            types.entry(name.clone()).or_default().extend(found.into_iter().map(|item| Scope::new(self).item(item)));
+            types.entry(name.clone()).or_default().extend(
+                found
+                    .into_iter()
+                    .map(|item| {
+                        Some(item)
+                            .filter(|it| it.kind() == MACRO_RULES)
+                            .and_then(|it| self.as_alias(it))
+                            .unwrap_or(item)
+                    })
+                    .map(|item| Scope::new(self).item(item)),
+            );
         }
         types
     }
@@ -265,7 +278,7 @@ impl<'a> Api<'a> {
 
 /// An item that moves to another crate is reported once, and not in each signature that names it.
 fn adopted(exports: &[Export], other_version: &[Export]) -> HashMap<String, String> {
-    let declared = other_version.iter().filter(|export| !export.meaning.is_empty());
+    let declared = other_version.iter().filter(|export| export.terms.outside.is_none() && !export.meaning.is_empty());
     let declared: HashSet<_> = declared.map(|export| (&export.module, &export.name)).collect();
     let mut adopted = HashMap::default();
     for export in exports.iter().filter(|export| declared.contains(&(&export.module, &export.name))) {
@@ -286,7 +299,11 @@ fn enablers(exports: &[Export]) -> HashMap<String, Vec<String>> {
     enablers
 }
 
-fn key(item: Definition) -> Key {
+pub fn place(node: Definition) -> Place {
+    (std::ptr::from_ref(node.file).addr(), node.node)
+}
+
+pub fn key(item: Definition) -> Key {
     (item.symbol(), item.text().to_owned())
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use canontra_lang_rust::kinds::*;
 
 use super::conditions::Condition;
+use super::syntax::ancestors;
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;
@@ -46,6 +47,17 @@ pub fn named<'a>(item: Definition<'a>, name: &str) -> impl Iterator<Item = Defin
         let first = attribute.children().next().filter(|_| attribute.kind() == ATTRIBUTE).map(|word| word.text());
         first == Some(name) || (first == Some("unsafe") && attribute.subtree().any(|word| word.text() == name))
     })
+}
+
+/// When an attribute is on.
+pub fn applies(attribute: Definition) -> Condition {
+    Condition::all(ancestors(attribute).skip(1).take_while(|outer| outer.kind() == CFG_ATTRIBUTE).map(Condition::read))
+}
+
+/// What an item's own `cfg`s ask for.
+pub fn condition(item: Definition) -> Condition {
+    let tests = named(item, "cfg").filter_map(|cfg| Some((applies(cfg), Condition::read(cfg.child(GROUP)?))));
+    Condition::all(tests.map(|(applies, test)| (!applies).or(test)))
 }
 
 pub fn has(item: Definition, name: &str) -> bool {
@@ -105,14 +117,11 @@ pub fn representation(item: Definition) -> BTreeSet<String> {
 pub fn derives(item: Definition) -> Vec<(String, Condition)> {
     let plain = item.children().filter(|part| part.kind() == DERIVE).flat_map(|list| list.children());
     let mut found: Vec<_> =
-        plain.map(|path| (spell(&path.children().collect::<Vec<_>>()), Condition::ALWAYS)).collect();
+        plain.map(|path| (spell(&path.children().collect::<Vec<_>>()), Condition::always())).collect();
     for attribute in named(item, "derive") {
-        let condition = attribute
-            .parent()
-            .filter(|outer| outer.kind() == CFG_ATTRIBUTE)
-            .map_or(Condition::ALWAYS, Condition::read_all);
+        let condition = applies(attribute);
         let paths =
-            attribute.child(GROUP).into_iter().flat_map(entries).filter(|_| condition.overlaps(&Condition::ALWAYS));
+            attribute.child(GROUP).into_iter().flat_map(entries).filter(|_| condition.overlaps(&Condition::always()));
         found.extend(paths.map(|path| (spell(&path), condition.clone())));
     }
     found

@@ -2,11 +2,10 @@
 //!
 //! Only the standard library's types are known to lack them. Any other from outside passes on its arguments'.
 
-use canontra_graph::Node;
 use canontra_lang_rust::kinds::*;
 use foldhash::HashMap;
 
-use super::api::Api;
+use super::api::{Api, Key, key};
 use super::scope::Item;
 use super::syntax::{arguments, head, written_type, written_types};
 use crate::compat::Check;
@@ -16,9 +15,6 @@ use crate::kinds;
 const SEND: u8 = 1;
 const SYNC: u8 = 2;
 const TRAITS: [(u8, &str); 2] = [(SEND, "Send"), (SYNC, "Sync")];
-
-/// Fields are followed through so many types.
-const MOST_DEPTH: u32 = 12;
 
 pub fn compare(check: &mut Check, old: &Item, new: &Item) {
     let (before, after) = (lacking(old), lacking(new));
@@ -30,39 +26,66 @@ pub fn compare(check: &mut Check, old: &Item, new: &Item) {
 
 /// The traits that a type is seen to lack.
 pub fn lacking(item: &Item) -> Vec<&'static str> {
-    let lacks = Search { api: item.scope.api, known: HashMap::default() }.declared(item.node, 0);
+    let mut search = Search { api: item.scope.api, types: Vec::new(), places: HashMap::default() };
+    search.declared(item.node);
+    search.settle();
+    let lacks = search.declared(item.node);
     TRAITS.iter().filter(|(bit, _)| lacks & bit != 0).map(|(_, name)| *name).collect()
 }
 
+/// The types that one holds and that no earlier search has settled. Each starts out lacking nothing.
 struct Search<'a> {
     api: &'a Api<'a>,
-    known: HashMap<(Node, &'a str), u8>,
+    types: Vec<(Definition<'a>, u8)>,
+    places: HashMap<Key, usize>,
 }
 
 impl<'a> Search<'a> {
-    fn declared(&mut self, item: Definition<'a>, depth: u32) -> u8 {
-        let key = (item.symbol(), item.text());
-        if let Some(&known) = self.known.get(&key).or((depth > MOST_DEPTH || item.kind() == TRAIT).then_some(&0)) {
+    /// What a type is so far known to lack.
+    fn declared(&mut self, item: Definition<'a>) -> u8 {
+        if let Some(&known) = self.api.lacks.lock().get(&key(item)).or((item.kind() == TRAIT).then_some(&0)) {
             return known;
         }
-        self.known.insert(key, 0);
+        let place = *self.places.entry(key(item)).or_insert(self.types.len());
+        self.types.extend((place == self.types.len()).then_some((item, 0)));
+        self.types[place].1
+    }
+
+    /// Types may hold each other, so they are read until nothing changes: first as they are met, then innermost first.
+    fn settle(&mut self) {
+        let (mut met, mut has_grown) = (0, false);
+        while met < self.types.len() {
+            has_grown |= self.update(met);
+            met += 1;
+        }
+        while has_grown {
+            has_grown = (0..met).rev().fold(false, |has_grown, place| self.update(place) | has_grown);
+        }
+        self.api.lacks.lock().extend(self.types.iter().map(|&(item, lacks)| (key(item), lacks)));
+    }
+
+    /// Returns whether the type lacks more than it did.
+    fn update(&mut self, place: usize) -> bool {
+        let (item, known) = self.types[place];
         let holders = item.subtree().filter(|part| matches!(part.kind(), FIELD | TYPE_ALIAS));
-        let held = holders.filter_map(written_type).fold(0, |lacks, written| lacks | self.written(written, depth + 1));
-        let lacks = (held & !self.implemented(item, bit::UNSAFE)) | self.implemented(item, bit::NEGATIVE);
-        self.known.insert(key, lacks);
-        lacks
+        let held = holders.filter_map(written_type).fold(0, |lacks, written| lacks | self.written(written));
+        self.types[place].1 |= (held & !self.implemented(item, bit::UNSAFE)) | self.implemented(item, bit::NEGATIVE);
+        self.types[place].1 != known
     }
 
     /// The traits that a type has an impl of, with a modifier.
     fn implemented(&self, item: Definition<'a>, modifier: u32) -> u8 {
-        let blocks = self.api.impls(item).into_iter().filter(|block| block.bits() & modifier != 0);
+        let blocks = self
+            .api
+            .impls_where(item, |title| TRAITS.iter().any(|(_, name)| title.contains(name)))
+            .into_iter()
+            .filter(|block| block.bits() & modifier != 0);
         blocks.filter_map(|block| written_types(block).next()).fold(0, |all, path| all | named(path))
     }
 
-    fn written(&mut self, written: Definition<'a>, depth: u32) -> u8 {
-        let mut any_of = |parts: &mut dyn Iterator<Item = Definition<'a>>| {
-            parts.fold(0, |lacks, part| lacks | self.written(part, depth))
-        };
+    fn written(&mut self, written: Definition<'a>) -> u8 {
+        let mut any_of =
+            |parts: &mut dyn Iterator<Item = Definition<'a>>| parts.fold(0, |lacks, part| lacks | self.written(part));
         let both_if = |lacks: u8| if lacks == 0 { 0 } else { SEND | SYNC };
         match written.kind() {
             POINTER_TYPE => SEND | SYNC,
@@ -72,7 +95,7 @@ impl<'a> Search<'a> {
             TYPE_NAME | PATH | APPLIED => {
                 let inner = any_of(&mut arguments(written));
                 match (self.api.resolve(head(written)).first(), head(written).text()) {
-                    (Some(&item), _) => (inner & !self.implemented(item, bit::UNSAFE)) | self.declared(item, depth),
+                    (Some(&item), _) => (inner & !self.implemented(item, bit::UNSAFE)) | self.declared(item),
                     (_, "Rc" | "NonNull" | "Ref" | "RefMut") => SEND | SYNC,
                     (_, "Cell" | "RefCell" | "UnsafeCell" | "OnceCell" | "LazyCell") => inner | SYNC,
                     (_, "MutexGuard" | "RwLockReadGuard" | "RwLockWriteGuard") => inner | SEND,

@@ -32,6 +32,9 @@ const SUPERTRAITS: [(&str, &[&str]); 10] = [
     ("BufRead", &["Read"]),
 ];
 
+/// Standard traits that only a sized type can have.
+const SIZED: [&str; 3] = ["Clone", "Default", "FromStr"];
+
 const SCALARS: [&str; 14] =
     ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "bool", "char"];
 
@@ -137,7 +140,32 @@ pub fn unmet<'b>(wanted: &'b Bounds, values: &Substitution, known: &Bounds) -> O
     wanted.iter().find_map(|(entry, text)| text.as_deref().filter(|_| is_unmet(entry)))
 }
 
-fn holds(subject: &Type, bound: &Type, known: &Bounds) -> bool {
+/// Finds the values of the parameters from `first` up that stand only in a bound, as in `I: Iterator<Item = T>`.
+pub fn settle(wanted: &Bounds, known: &Bounds, first: u32, values: &mut Substitution) {
+    let is_open = |found: &Type, values: &Substitution| {
+        contains(
+            found,
+            &|part| matches!(part, Type::Parameter(number) if *number >= first && !values.contains_key(number)),
+        )
+    };
+    let mut count = None;
+    while count.replace(values.len()) != Some(values.len()) {
+        for (subject, bound) in wanted.keys() {
+            if is_open(subject, values) || !is_open(bound, values) {
+                continue;
+            }
+            let subject = substitute(subject, values);
+            let settled = known.keys().filter(|(other, _)| *other == subject).find_map(|(_, other)| {
+                let mut trial = values.clone();
+                types::unify(bound, other, first, &mut trial).then_some(trial)
+            });
+            values.extend(settled.into_iter().flatten());
+        }
+    }
+}
+
+/// Whether a type is known to meet a bound.
+pub fn holds(subject: &Type, bound: &Type, known: &Bounds) -> bool {
     let is_known = |bound: &Type| known.contains_key(&(subject.clone(), bound.clone()));
     if is_known(bound)
         || *subject == types::DEFAULT
@@ -150,6 +178,7 @@ fn holds(subject: &Type, bound: &Type, known: &Bounds) -> bool {
     let element =
         parts(target).first().filter(|_| name(target) == "Vec" || is(target, SLICE_TYPE) || is(target, ARRAY_TYPE));
     match (name(bound), parts(bound)) {
+        ("Sized", _) if SIZED.iter().any(|&other| is_known(&Type::Named(other.to_owned()))) => true,
         ("Sized", _) => {
             !matches!(subject, Type::Parameter(_))
                 && !matches!(name(subject), "str" | "Path")
@@ -176,7 +205,7 @@ fn holds(subject: &Type, bound: &Type, known: &Bounds) -> bool {
                 || (element.is_some() && element == if target == subject { yielded } else { borrowed })
         }
         ("Copy", []) => SCALARS.contains(&name(subject)),
-        ("Display" | "Debug" | "ToString", []) if is_text => true,
+        ("Display" | "Debug" | "ToString", []) if is_text || name(target) == "Backtrace" => true,
         (common, []) => {
             COMMON_TRAITS.contains(&common) && (SCALARS.contains(&name(subject)) || name(subject) == "String")
         }

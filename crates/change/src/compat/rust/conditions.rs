@@ -1,136 +1,162 @@
-//! The configurations in which a declaration is there, as its `cfg`s and those round it say.
+//! Formulas over `cfg` options, and whether one implies another.
 
 use std::collections::BTreeSet;
 use std::ops::Not;
+use std::sync::Arc;
 
 use canontra_lang_rust::kinds::*;
 
-use super::api::Api;
-use super::attributes::{entries, named, spell};
-use super::scope::Item;
-use super::syntax::ancestors;
-use crate::compat::Check;
+use super::attributes::{entries, spell};
 use crate::compat::side::Definition;
-use crate::kinds;
 
 /// The search for a configuration gives up after this many choices.
 const MOST_CHOICES: u32 = 4000;
 
 /// Options that have one value in each build.
-const SINGLE_VALUED: [&str; 6] =
-    ["target_os", "target_arch", "target_env", "target_vendor", "target_endian", "target_pointer_width"];
-const UNIXES: [&str; 10] =
-    ["linux", "android", "macos", "ios", "freebsd", "netbsd", "openbsd", "dragonfly", "solaris", "illumos"];
+pub const SINGLE_VALUED: [&str; 7] =
+    ["target_os", "target_arch", "target_env", "target_abi", "target_vendor", "target_endian", "target_pointer_width"];
+const UNIXES: &str = "aix android cygwin dragonfly emscripten espidf freebsd fuchsia haiku hurd illumos ios l4re linux \
+    lynxos178 macos managarm netbsd nto nuttx openbsd qurt redox rtems solaris tvos visionos vita vxworks watchos";
+const NOT_UNIXES: &str = "amdhsa cuda helenos hermit motor none psp psx solid_asp3 teeos trusty uefi unknown wasi xous";
+const APPLE_SYSTEMS: [&str; 5] = ["ios", "macos", "tvos", "visionos", "watchos"];
 
-/// `mod` lines are followed up through so many files.
-const MOST_FILES: usize = 16;
+/// The values of `target_env` that only one system has.
+const ENVIRONMENTS: [(&str, &str); 8] = [
+    ("msvc", "windows"),
+    ("ohos", "linux"),
+    ("p1", "wasi"),
+    ("p2", "wasi"),
+    ("p3", "wasi"),
+    ("relibc", "redox"),
+    ("sgx", "unknown"),
+    ("wasi", "wasi"),
+];
+
+/// The systems of `UNIXES` that have each C library. Other targets may have any.
+const LIBRARIES: [(&str, &str); 4] =
+    [("gnu", "hurd linux vxworks"), ("musl", "linux"), ("newlib", NEWLIB_SYSTEMS), ("uclibc", "l4re linux")];
+
+const NEWLIB_SYSTEMS: &str = "espidf rtems vita";
+
+/// Only bare processors have this.
+pub const SIXTEEN_BITS: &str = "target_pointer_width=\"16\"";
 
 /// Options that are off in a client's build.
 const NEVER: [&str; 7] = ["test", "doc", "doctest", "docsrs", "miri", "loom", "false"];
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Condition {
-    Option(String),
-    Not(Box<Condition>),
-    All(Vec<Condition>),
-    Any(Vec<Condition>),
-}
-
-/// Reports a declaration that is there in fewer configurations, or in more.
-pub fn compare(check: &mut Check, old: &Condition, new: &Condition, at: Definition) {
-    if !old.implies(new) {
-        let (mut options, mut known) = (BTreeSet::new(), BTreeSet::new());
-        new.add_options(&mut options);
-        old.add_options(&mut known);
-        let cause = options
-            .difference(&known)
-            .next()
-            .map(|option| format!(": it now depends on `{option}`"))
-            .unwrap_or_default();
-        check.report(&kinds::MODIFIER_CHANGED, &at, format!("is missing from some configurations that had it{cause}"));
-    } else if !new.implies(old) {
-        check.report(&kinds::WIDENED, &at, "is there in more configurations");
-    }
-}
-
-/// Reports a member that is missing from configurations which still have its owner.
-pub fn compare_member(check: &mut Check, olds: &[Item], news: &[Item], new_owner: &Condition) {
-    let (before, after) = (Condition::of_any(olds).and(new_owner.clone()), Condition::of_any(news));
-    if let Some(is) = news.first().filter(|_| !before.implies(&after)) {
-        compare(check, &before, &after, is.node);
-    }
+    Option(Arc<str>),
+    Not(Arc<Condition>),
+    All(Arc<[Condition]>),
+    Any(Arc<[Condition]>),
 }
 
 impl Condition {
-    pub const ALWAYS: Condition = Condition::All(Vec::new());
-
-    pub fn of(item: &Item) -> Condition {
-        let api = item.scope.api;
-        // An item in a macro's input is also under the conditions of the call.
-        let call = api.side.definition(item.node.symbol()).filter(|call| !std::ptr::eq(call.file, item.node.file));
-        let line_of = |inner: &Definition| {
-            let mut lines = api.module_lines(inner.symbol().file);
-            lines.next().filter(|_| lines.next().is_none())
-        };
-        let lines = std::iter::successors(line_of(&item.node), line_of).take(MOST_FILES);
-        let holders = [item.node].into_iter().chain(call).chain(lines).flat_map(ancestors);
-        let attributes = holders
-            .flat_map(|holder| named(holder, "cfg"))
-            .filter(|cfg| cfg.parent().is_some_and(|outer| outer.kind() != CFG_ATTRIBUTE));
-        Condition::All(attributes.filter_map(|cfg| cfg.child(GROUP)).map(Condition::read_all).collect())
-            .with_enablers(api)
+    pub fn always() -> Condition {
+        Condition::All(Arc::default())
     }
 
-    /// When any of some declarations is there.
-    pub fn of_any(items: &[Item]) -> Condition {
-        Condition::Any(items.iter().map(Condition::of).collect())
+    pub fn never() -> Condition {
+        Condition::Any(Arc::default())
+    }
+
+    /// An option as `cfg` spells it. One that others settle is put in terms of those.
+    pub fn option(spelled: &str) -> Condition {
+        let plain = |spelled: &str| Condition::Option(spelled.into());
+        let system = |name: &str| Condition::option(&format!("target_os={name:?}"));
+        match spelled {
+            _ if NEVER.contains(&spelled) => Condition::never(),
+            "true" => Condition::always(),
+            r#"target_family="unix""# => plain("unix"),
+            r#"target_family="windows""# | r#"target_os="windows""# => plain("windows"),
+            r#"target_endian="little""# => !plain(r#"target_endian="big""#),
+            r#"target_pointer_width="32""# => !plain(r#"target_pointer_width="64""#).or(plain(SIXTEEN_BITS)),
+            r#"target_vendor="apple""# => Condition::any(APPLE_SYSTEMS.map(system)),
+            _ => {
+                let environment = spelled.strip_prefix("target_env=").map(|value| value.trim_matches('"'));
+                let only = ENVIRONMENTS.iter().find(|(name, _)| Some(*name) == environment);
+                Condition::all(only.map(|&(_, name)| system(name)).into_iter().chain([plain(spelled)]))
+            }
+        }
+    }
+
+    pub fn all(parts: impl IntoIterator<Item = Condition>) -> Condition {
+        let mut flat = Vec::new();
+        for part in parts {
+            if let Condition::All(inner) = &part { flat.extend_from_slice(inner) } else { flat.push(part) }
+        }
+        if flat.len() == 1 { flat.remove(0) } else { Condition::All(flat.into()) }
+    }
+
+    pub fn any(parts: impl IntoIterator<Item = Condition>) -> Condition {
+        let mut flat = Vec::new();
+        for part in parts {
+            if let Condition::Any(inner) = &part { flat.extend_from_slice(inner) } else { flat.push(part) }
+        }
+        if flat.len() == 1 { flat.remove(0) } else { Condition::Any(flat.into()) }
+    }
+
+    pub fn and(self, other: Condition) -> Condition {
+        Condition::all([self, other])
+    }
+
+    pub fn or(self, other: Condition) -> Condition {
+        Condition::any([self, other])
     }
 
     /// Reads the tokens in a `cfg`, or those at the start of a `cfg_attr`.
-    pub fn read_all(group: Definition) -> Condition {
-        Condition::All(Condition::read_each(group))
+    pub fn read(group: Definition) -> Condition {
+        Condition::all(Condition::read_each(group))
     }
 
     fn read_each(group: Definition) -> Vec<Condition> {
         let read = |entry: Vec<Definition>| match (entry[0].text(), entry.get(1).filter(|inner| inner.kind() == GROUP))
         {
-            ("all", Some(&inner)) => Condition::read_all(inner),
-            ("any", Some(&inner)) => Condition::Any(Condition::read_each(inner)),
-            ("not", Some(&inner)) => !Condition::read_all(inner),
-            (name, _) if NEVER.contains(&name) => Condition::Any(Vec::new()),
-            _ => Condition::Option(spell(&entry)),
+            ("all", Some(&inner)) => Condition::read(inner),
+            ("any", Some(&inner)) => Condition::any(Condition::read_each(inner)),
+            ("not", Some(&inner)) => !Condition::read(inner),
+            _ => Condition::option(&spell(&entry)),
         };
         entries(group).into_iter().map(read).collect()
     }
 
-    /// A feature is also on when one that turns it on is.
-    pub fn with_enablers(self, api: &Api) -> Condition {
-        let each = |parts: Vec<Condition>| parts.into_iter().map(|part| part.with_enablers(api)).collect();
+    /// The same, with each option replaced for which `replace` gives a condition.
+    pub fn map(&self, replace: &dyn Fn(&str) -> Option<Condition>) -> Condition {
         match self {
-            Condition::Option(option) => {
-                let enablers = api.enablers.get(&option).into_iter().flatten().cloned();
-                Condition::Any(enablers.chain([option]).map(Condition::Option).collect())
-            }
-            Condition::Not(inner) => !inner.with_enablers(api),
-            Condition::All(parts) => Condition::All(each(parts)),
-            Condition::Any(parts) => Condition::Any(each(parts)),
+            Condition::Option(option) => replace(option).unwrap_or_else(|| self.clone()),
+            Condition::Not(inner) => !inner.map(replace),
+            Condition::All(parts) => Condition::all(parts.iter().map(|part| part.map(replace))),
+            Condition::Any(parts) => Condition::any(parts.iter().map(|part| part.map(replace))),
         }
     }
 
-    pub fn and(self, other: Condition) -> Condition {
-        Condition::All(vec![self, other])
+    /// It and all its parts.
+    pub fn parts(&self) -> impl Iterator<Item = &Condition> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            match next {
+                Condition::Option(_) => {}
+                Condition::Not(inner) => pending.push(inner),
+                Condition::All(parts) | Condition::Any(parts) => pending.extend(parts.iter()),
+            }
+            Some(next)
+        })
     }
 
-    pub fn or(self, other: Condition) -> Condition {
-        Condition::Any(vec![self, other])
+    pub fn options(&self) -> BTreeSet<&str> {
+        self.parts()
+            .filter_map(|part| if let Condition::Option(option) = part { Some(&**option) } else { None })
+            .collect()
     }
 
     pub fn implies(&self, other: &Condition) -> bool {
         match (self, other) {
             _ if self == other => true,
             // These shortcuts serve where there are too many options to try.
-            (Condition::Any(parts), _) => parts.iter().all(|part| part.implies(other)),
             (_, Condition::Any(parts)) if parts.contains(self) => true,
+            (Condition::Any(parts), _) => parts.iter().all(|part| part.implies(other)),
             (Condition::All(parts), _) if parts.contains(other) => true,
             (_, Condition::All(parts)) => parts.iter().all(|part| self.implies(part)),
             _ => !self.overlaps(&!other.clone()),
@@ -165,12 +191,12 @@ impl Condition {
     /// Whether it holds when some options are set, or else an option that is still needed.
     fn value(&self, set: &[(&str, bool)]) -> Result<bool, &str> {
         match self {
-            Condition::Option(option) => set.iter().find(|it| it.0 == option).map(|it| it.1).ok_or(option),
+            Condition::Option(option) => set.iter().find(|it| it.0 == &**option).map(|it| it.1).ok_or(option),
             Condition::Not(inner) => inner.value(set).map(|value| !value),
             Condition::All(parts) | Condition::Any(parts) => {
                 let decisive = matches!(self, Condition::Any(_));
                 let mut result = Ok(!decisive);
-                for part in parts {
+                for part in parts.iter() {
                     match part.value(set) {
                         Ok(value) if value == decisive => return Ok(value),
                         value => result = result.and(value),
@@ -180,33 +206,40 @@ impl Condition {
             }
         }
     }
-
-    fn add_options<'c>(&'c self, options: &mut BTreeSet<&'c str>) {
-        match self {
-            Condition::Option(option) => _ = options.insert(option),
-            Condition::Not(inner) => inner.add_options(options),
-            Condition::All(parts) | Condition::Any(parts) => parts.iter().for_each(|part| part.add_options(options)),
-        }
-    }
 }
 
 /// Whether the first option, if it is on, rules out a value of the second.
 fn conflict((first, is_on): (&str, bool), second: (&str, bool)) -> bool {
+    if !is_on {
+        return false;
+    }
     let (key, value) = first.split_once('=').map_or((first, ""), |(key, value)| (key, value.trim_matches('"')));
-    let is_unix = first == "unix" || (key == "target_os" && UNIXES.contains(&value));
-    let is_windows = first == "windows" || (key == "target_os" && value == "windows");
-    is_on
-        && match second {
-            ("unix", false) | ("windows" | "target_os=\"windows\"", true) if is_unix => true,
-            ("windows" | "target_os=\"windows\"", false) => is_windows,
-            (other, is_on) => is_on && SINGLE_VALUED.contains(&key) && other.split('=').next() == Some(key),
+    let is_among = |systems: &str| key == "target_os" && systems.split(' ').any(|system| system == value);
+    match second {
+        ("unix", false) => is_among(UNIXES),
+        ("unix", true) => is_among(NOT_UNIXES),
+        (other, true)
+            if let Some(library) = other.strip_prefix("target_env=")
+                && is_among(UNIXES) =>
+        {
+            LIBRARIES.iter().any(|(name, systems)| *name == library.trim_matches('"') && !is_among(systems))
         }
+        (r#"target_env="newlib""#, false) => is_among(NEWLIB_SYSTEMS),
+        ("windows", true) => first == "unix" || key == "target_os",
+        (SIXTEEN_BITS, true) if matches!(first, "unix" | "windows") || (key == "target_os" && value != "none") => true,
+        (other, is_on) => is_on && other.split_once('=').is_some_and(|it| it.0 == key) && SINGLE_VALUED.contains(&key),
+    }
 }
 
 impl Not for Condition {
     type Output = Condition;
 
     fn not(self) -> Condition {
-        Condition::Not(Box::new(self))
+        match self {
+            Condition::Not(inner) => Condition::clone(&inner),
+            Condition::All(parts) if parts.is_empty() => Condition::never(),
+            Condition::Any(parts) if parts.is_empty() => Condition::always(),
+            _ => Condition::Not(Arc::new(self)),
+        }
     }
 }

@@ -3,7 +3,8 @@
 use canontra_lang_rust::kinds::*;
 use foldhash::HashMap;
 
-use super::conditions::{self, Condition};
+use super::presence;
+
 use super::scope::Item;
 use super::{alternatives, attributes, auto_traits, bounds, impls, lifetimes, members, noun, same_type};
 use crate::compat::Check;
@@ -78,7 +79,7 @@ fn record<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
     listed(
         check,
         shown,
-        new,
+        [old, new],
         was_open.then_some((&kinds::REQUIRED_MEMBER_ADDED, "clients' literals and patterns lack it")),
         |check, was, is| {
             same_type(check, was, is, lifetimes::spelled_out);
@@ -94,7 +95,7 @@ fn record<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
 fn listed<'a>(
     check: &mut Check,
     sides: [Vec<Item<'a>>; 2],
-    new_owner: &Item,
+    owners: [&Item; 2],
     addition: Option<(&'static kinds::Kind, &str)>,
     rules: impl Fn(&mut Check, &Item<'a>, &Item<'a>),
 ) {
@@ -103,7 +104,7 @@ fn listed<'a>(
         match (before.first(), after.first(), addition) {
             (Some(was), Some(is), _) => {
                 attributes::compare(check, was.node, is.node);
-                conditions::compare_member(check, &before, &after, &Condition::of(new_owner));
+                presence::compare_member(check, &before, &after, owners);
                 alternatives(check, &before, &after, &rules);
             }
             (Some(was), None, _) => check.report(&kinds::MEMBER_REMOVED, &was.node, "is no longer a public member"),
@@ -144,7 +145,7 @@ fn variants<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
     listed(
         check,
         shown,
-        new,
+        [old, new],
         was_closed.then_some((&kinds::VARIANT_ADDED, "clients' matches do not cover it")),
         |check, was, is| {
             record(check, was, is);

@@ -103,17 +103,8 @@ pub fn compare(check: &mut Check, old: &Item, new: &Item, clients: Clients) {
         }
         let (mut before, after) = (Signature::of(old), Signature::of(new));
         associated::compare(check, &before.associated, &after.associated);
-        if after.total > before.total {
-            before.bounds.extend(super::impls::known_implementers(new));
-        }
         if before.bounds.keys().ne(after.bounds.keys()) {
-            let sized =
-                before.bounds.keys().filter(|(_, bound)| name(bound) == "Sized").map(|(subject, _)| subject.clone());
-            let universal = super::impls::universal_traits(new);
-            let known: Vec<_> = sized
-                .flat_map(|subject| universal.iter().map(move |it| ((subject.clone(), it.clone()), None)))
-                .collect();
-            known.into_iter().for_each(|(entry, text)| _ = before.bounds.entry(entry).or_insert(text));
+            super::impls::add_implemented(new, &after.bounds, &mut before.bounds);
         }
         signatures(check, before, after, values);
     });
@@ -196,7 +187,7 @@ fn signatures(check: &mut Check, mut old: Signature, mut new: Signature, mut val
     if check.findings[reported..].iter().any(|finding| finding.change.kind.level == Level::Breaking) {
         return;
     }
-    settle_by_bounds(&old, &new, &mut values);
+    bounds::settle(&new.bounds, &old.bounds, FIRST, &mut values);
     if (FIRST..FIRST + new.total).any(|number| !values.contains_key(&number)) {
         check.report(&kinds::GENERICS_CHANGED, &at, "has a new type parameter that its arguments do not settle");
     } else if values.iter().all(|(&number, value)| *value == Type::Parameter(number)) {
@@ -213,32 +204,10 @@ fn signatures(check: &mut Check, mut old: Signature, mut new: Signature, mut val
     }
 }
 
-/// Finds the values of the parameters that stand only in a bound, as in `impl Iterator<Item = impl Display>`.
-fn settle_by_bounds(old: &Signature, new: &Signature, values: &mut Substitution) {
-    let is_open = |part: &Type, values: &Substitution| matches!(part, Type::Parameter(number @ FIRST..) if !values.contains_key(number));
-    for _ in 1..new.total {
-        for (subject, bound) in new.bounds.keys() {
-            if contains(subject, &|part| is_open(part, values)) || !contains(bound, &|part| is_open(part, values)) {
-                continue;
-            }
-            let subject = substitute(subject, values);
-            let mut known = old.bounds.keys().filter(|(other, _)| *other == subject);
-            let settled = known.find_map(|(_, other)| {
-                let mut trial = values.clone();
-                unify(bound, other, FIRST, &mut trial).then_some(trial)
-            });
-            values.extend(settled.into_iter().flatten());
-        }
-    }
-}
-
 fn result(check: &mut Check, old: &Signature, new: &Signature, values: &Substitution) {
     let (before, after) = (&old.output, &substitute(&new.output, values));
-    let opaque = [old, new].map(|side| returned(side.node).filter(|written| written.kind() == IMPL_TYPE));
-    let promises_more =
-        opaque.iter().all(Option::is_some) && bounds::implies(parts(&parts(after)[0]), parts(&parts(before)[0]));
     let kind = match () {
-        _ if !(before == after || promises_more) || !new.borrows.lasts_as_long(&old.borrows) => {
+        _ if !serves(after, before, &old.bounds) || !new.borrows.lasts_as_long(&old.borrows) => {
             &kinds::RETURN_TYPE_CHANGED
         }
         _ if before != after || !old.borrows.lasts_as_long(&new.borrows) => &kinds::WIDENED,
@@ -253,6 +222,23 @@ fn result(check: &mut Check, old: &Signature, new: &Signature, values: &Substitu
         (was, None) => format!("no longer returns {}", was.map(|was| was.quote()).unwrap_or_default()),
     };
     check.report(kind, &new.node, message);
+}
+
+/// Whether a result gives all that another did: the same type, or one with all the traits of an `impl Trait`.
+fn serves(after: &Type, before: &Type, known: &Bounds) -> bool {
+    let is_shared = |found: &Type| matches!(found, Type::Node { bits: 0, .. }) && is(found, REFERENCE_TYPE);
+    match (parts(after), parts(before)) {
+        _ if after == before => true,
+        (_, cases) if is(before, ALTERNATIVES) => cases.iter().all(|case| serves(after, &parts(case)[0], known)),
+        ([inner], [other]) if is_shared(after) && is_shared(before) => serves(inner, other, known),
+        ([traits], [others]) if is(after, IMPL_TYPE) && is(before, IMPL_TYPE) => {
+            bounds::implies(parts(traits), parts(others))
+        }
+        (_, [traits]) if is(before, IMPL_TYPE) && !is(after, IMPL_TYPE) => {
+            parts(traits).iter().all(|bound| bounds::holds(after, bound, known))
+        }
+        _ => false,
+    }
 }
 
 /// Whether the compiler turns an argument of one reference type into another.

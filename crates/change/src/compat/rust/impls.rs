@@ -1,14 +1,17 @@
 //! What impls and derives give a type or a trait. A derive is an impl like any other.
 
+use std::collections::BTreeSet;
+
 use canontra_lang_rust::kinds::*;
 
 use super::api::IN_TREE;
 use super::bounds::{self, Bounds};
-use super::conditions::{self, Condition};
+use super::conditions::Condition;
 use super::outside::imported_path;
+use super::presence;
 use super::scope::{Item, Scope};
 use super::syntax::{self, head, written_types};
-use super::types::{self, Substitution, applied, map, name, node, parts, unify};
+use super::types::{self, Substitution, applied, map, name, node, parts, substitute, unify};
 use super::{alternatives, attributes, declaration, lifetimes, members, same_type};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
@@ -41,7 +44,7 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
         let check = &mut check.member(name);
         match (before.first(), after.first()) {
             (Some(_), Some(_)) => {
-                conditions::compare_member(check, &before, &after, &Condition::of(new));
+                presence::compare_member(check, &before, &after, [old, new]);
                 alternatives(check, &before, &after, declaration);
             }
             (Some(was), None) => check.report(&kinds::MEMBER_REMOVED, &was.node, "is no longer a public member"),
@@ -54,8 +57,8 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
         match trials.min_by_key(|found| badness(found)) {
             Some(found) => {
                 check.findings.extend(found);
-                let now = heirs.iter().fold(!Condition::of(new), |all, is| all.or(is.condition.clone()));
-                if !was.condition.implies(&now) {
+                let now = heirs.iter().fold(!presence::of(new), |all, is| all.or(is.condition.clone()));
+                if presence::is_lost(old, &was.condition.clone().and(presence::of(old)), &now) {
                     check.report(
                         &kinds::BASE_REMOVED,
                         &heirs[0].item.node,
@@ -82,36 +85,50 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
     super::macros::compare_attached(check, old, new, &written);
 }
 
-/// The impls of the traits in a function's bounds.
-fn impls_of_bounds<'a>(function: &Item<'a>) -> impl Iterator<Item = Definition<'a>> {
-    let api = function.scope.api;
-    let signature = function.node.children().filter(|part| part.kind() != BODY).flat_map(|part| part.subtree());
-    let bounds = signature.filter(|part| part.kind() == BOUNDS).flat_map(|list| list.children());
-    bounds.flat_map(move |bound| api.resolve(head(bound))).flat_map(move |item| api.impls(item))
-}
-
-/// The traits in a function's bounds that every sized type has, by an `impl<T> Trait for T`.
-pub fn universal_traits(function: &Item) -> Vec<Type> {
-    let universal = impls_of_bounds(function).filter_map(|block| {
-        let [implemented, own] = written_types(block).collect::<Vec<_>>()[..] else { return None };
-        let is_free = block.child(WHERE).is_none()
-            && syntax::parameters(block)
-                .all(|(name, parameter)| name == own.text() && parameter.child(BOUNDS).is_none());
-        (is_free && block.child(GENERICS).is_some()).then(|| Scope::new(function.scope.api).read(implemented))
-    });
-    universal.collect()
-}
-
-/// The types that are seen to implement the traits in a function's bounds, whatever their arguments.
-pub fn known_implementers(function: &Item) -> Bounds {
-    let scope = Scope::new(function.scope.api);
-    let blocks = impls_of_bounds(function).filter(|block| block.child(GENERICS).is_none());
-    let entries = blocks.filter_map(|block| {
-        let mut written = written_types(block).map(|part| lifetimes::split(&scope.read(part)).0);
-        let implemented = written.next()?;
-        Some(((written.next()?, implemented), None))
-    });
-    entries.collect()
+/// Adds to some known bounds what the tree's impls give of those that a function or an impl asks for: the impls for
+/// one type, and those for any type that meets bounds of their own.
+pub fn add_implemented(asking: &Item, wanted: &Bounds, known: &mut Bounds) {
+    const FIRST: u32 = MOST_PARAMETERS as u32 / 2;
+    let api = asking.scope.api;
+    let header =
+        asking.node.children().filter(|part| !matches!(part.kind(), BODY | MEMBERS)).flat_map(|it| it.subtree());
+    let asked = header.filter(|part| part.kind() == BOUNDS).flat_map(|list| list.children());
+    // `Into<T>` comes from the impls of `From` for `T`.
+    let owners =
+        asked.map(|bound| syntax::arguments(bound).next().filter(|_| head(bound).text() == "Into").unwrap_or(bound));
+    let blocks = owners.flat_map(|owner| api.resolve(head(owner))).flat_map(|item| api.impls(item));
+    for block in
+        blocks.filter(|&block| block.bits() & bit::NEGATIVE == 0 && presence::of(asking).implies(&api.presence(block)))
+    {
+        let mut scope = Scope::new(api);
+        let parameters = syntax::parameters(block).filter(|(name, _)| !name.starts_with('\''));
+        scope.names.extend(parameters.zip(FIRST..).map(|((name, _), number)| (name, Type::Parameter(number))));
+        let written: Vec<Type> = written_types(block).map(|part| lifetimes::split(&scope.read(part)).0).collect();
+        let (subject, bound) = match &written[..] {
+            [implemented, own] if let ("From", [source]) = (name(implemented), parts(implemented)) => {
+                (source.clone(), applied("Into".to_owned(), vec![own.clone()]))
+            }
+            [implemented, own] => (own.clone(), implemented.clone()),
+            _ => continue,
+        };
+        // The impl's own lifetimes can be as short as is needed.
+        let mut conditions = scope.bounds_of(block);
+        conditions.retain(|(_, bound), _| *bound != lifetimes::elided());
+        let subjects: BTreeSet<&Type> =
+            known.keys().map(|(subject, _)| subject).chain(scope.names.is_empty().then_some(&subject)).collect();
+        let mut found = Vec::new();
+        for (candidate, asked) in subjects
+            .into_iter()
+            .flat_map(|it| wanted.keys().map(|(_, asked)| asked).chain([&bound]).map(move |asked| (it, asked)))
+        {
+            let mut values = Substitution::default();
+            let is_it = unify(&subject, candidate, FIRST, &mut values) && unify(&bound, asked, FIRST, &mut values);
+            if is_it && bounds::unmet(&conditions, &values, known).is_none() {
+                found.push((candidate.clone(), asked.clone()));
+            }
+        }
+        found.into_iter().for_each(|entry| _ = known.entry(entry).or_default());
+    }
 }
 
 /// Whether an impl is of `Send` or `Sync`, which a type would have without it.
@@ -132,16 +149,26 @@ fn covers(wider: &Impl, other: &Impl) -> Option<Substitution> {
 }
 
 fn same_impl<'a>(check: &mut Check, old: &Impl<'a>, new: &Impl<'a>) {
-    let (values, at) = (covers(new, old).unwrap_or_default(), new.item.node);
-    if let Some(bound) = bounds::unmet(&new.bounds, &values, &old.bounds) {
+    let (mut values, mut known, at) = (covers(new, old).unwrap_or_default(), old.bounds.clone(), new.item.node);
+    if at.kind() == IMPL && old.bounds.keys().ne(new.bounds.keys()) {
+        add_implemented(&new.item, &new.bounds, &mut known);
+    }
+    bounds::settle(&new.bounds, &known, 0, &mut values);
+    if let Some(bound) = bounds::unmet(&new.bounds, &values, &known) {
         check.report(&kinds::GENERICS_CHANGED, &at, format!("has {} only where {bound}", old.title));
-    } else if let Some(bound) = bounds::unmet(&old.bounds, &values, &new.bounds).filter(|_| old.header == new.header) {
+    } else if let Some(bound) =
+        bounds::unmet(&old.bounds, &Substitution::default(), &new.bounds).filter(|_| old.header == new.header)
+    {
         check.report(&kinds::WIDENED, &at, format!("has {} without {bound} now", old.title));
     }
     // The trait settles all else about the members.
-    let types = [old, new]
-        .map(|block| block.item.members().into_iter().filter(|member| member.node.kind() == TYPE_ALIAS).collect());
-    for (name, [before, after]) in members(types).into_iter().filter(|_| old.header == new.header) {
+    let mut heir = new.item.clone();
+    heir.scope.names.iter_mut().for_each(|(_, meaning)| *meaning = substitute(meaning, &values));
+    let aliases = [&old.item, &heir]
+        .map(|block| block.members().into_iter().filter(|member| member.node.kind() == TYPE_ALIAS).collect());
+    for (name, [before, after]) in
+        members(aliases).into_iter().filter(|_| values.values().all(|it| *it != types::DEFAULT))
+    {
         alternatives(&mut check.member(name), &before, &after, |check, was, is| {
             same_type(check, &bounds::enter(was, usize::MAX), &bounds::enter(is, usize::MAX), |found| {
                 lifetimes::split(&found).0
@@ -176,7 +203,7 @@ fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>)
         let is_drop = head(implemented).text() == "Drop";
         if is_usable && is_related && !is_others && !is_drop && block.bits() & bit::NEGATIVE == 0 {
             let title = written.iter().map(|part| part.quote().replace('`', "")).collect::<Vec<_>>().join(" for ");
-            let (bounds, condition) = (item.scope.bounds.clone(), Condition::of(&item));
+            let (bounds, condition) = (item.scope.bounds.clone(), presence::of(&item));
             impls.push(Impl::new(item, &header, bounds, condition, &title));
         }
     }
@@ -274,7 +301,7 @@ fn derived<'a>(owner: &Item<'a>) -> Vec<Impl<'a>> {
             let title = format!("{} for {}", name(&implemented), owner.node.text());
             let (header, condition) = (
                 node(IMPL, "", vec![own.clone(), implemented]),
-                condition.clone().with_enablers(owner.scope.api).and(Condition::of(owner)),
+                owner.scope.api.spelled_out(condition.clone(), owner.node.symbol().file).and(presence::of(owner)),
             );
             impls.push(Impl::new(item.clone(), &header, bounds.clone(), condition, &title));
         }

@@ -1,19 +1,19 @@
-//! Exported macros, and items in a macro's input. No macro is expanded.
+//! Exported macros, and what a macro declares from an input that is not items. No macro is expanded.
 
-use std::collections::BTreeSet;
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 
-use canontra_engine::Dialect;
 use canontra_ir::Marks;
 use canontra_lang_rust::kinds::*;
 
 use super::attributes::{self, is_mark, spell};
+use super::conditions::Condition;
+use super::inputs::{attribute_conditions, ends_item, input, range};
+use super::presence;
 use super::scope::Item;
 use super::syntax::ancestors;
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;
-use crate::parsed::Parsed;
 
 pub fn is_procedural(function: Definition) -> bool {
     procedural_kind(function).is_some()
@@ -78,34 +78,32 @@ fn flatten<'a>(tokens: impl Iterator<Item = Definition<'a>>) -> Vec<String> {
     spelled.collect()
 }
 
-fn input(call: Definition<'_>) -> Option<Definition<'_>> {
-    call.child(MACRO_CALL)?.child(GROUP)
-}
-
 /// Compares the calls that declare a name, where their input does not read as items.
-pub fn generated(check: &mut Check, old: Definition, new: Definition) {
+pub fn generated(check: &mut Check, was: &Item, is: &Item) {
+    let (old, new) = (was.node, is.node);
     for member in expanded_members(old).difference(&expanded_members(new)) {
         check.report(&kinds::MEMBER_REMOVED, &new, format!("no longer gets `{member}` from `{}`", new.text()));
     }
     if old.file.text.get(range(old)) == new.file.text.get(range(new)) {
         return;
     }
-    let is_flags = new.text() == "bitflags!";
     let name = check.symbol.rsplit('.').next().unwrap_or_default();
-    let [before, after] = [old, new].map(|call| {
+    let [mut before, mut after] = [old, new].map(|call| {
         let tokens: Vec<Definition> = input(call).into_iter().flat_map(|group| group.children()).collect();
-        let ends_item =
-            |token: &Definition| is_mark(*token, ";") || (token.kind() == GROUP && token.bits() as u8 == b'{');
-        let items = tokens.split_inclusive(ends_item).map(|item| flatten(item.iter().copied()));
-        items.filter(|item| item.iter().any(|token| token == name)).flatten().collect::<Vec<_>>()
+        let names_it = |item: &&[Definition]| flatten(item.iter().copied()).iter().any(|token| token == name);
+        tokens.split_inclusive(ends_item).filter(names_it).flatten().copied().collect::<Vec<_>>()
     });
-    let [before, after] = [before, after].map(|tokens| if is_flags { without_values(&tokens) } else { tokens });
+    let is_flags = new.text() == "bitflags!";
+    if is_flags {
+        flags(check, &[(was, take_bodies(&mut before)), (is, take_bodies(&mut after))]);
+    }
+    let [before, after] = [before, after].map(|tokens| flatten(tokens.into_iter()));
     let mut rest = after.iter();
     if before == after {
         return;
     }
     if is_flags && before.iter().all(|token| rest.any(|other| other == token)) {
-        check.report(&kinds::WIDENED, &new, "has more flags or derives");
+        check.report(&kinds::WIDENED, &new, "has more attributes or derives");
     } else {
         check.report(
             &kinds::TYPE_CHANGED,
@@ -115,12 +113,35 @@ pub fn generated(check: &mut Check, old: Definition, new: Definition) {
     }
 }
 
-/// Leaves out what follows each `const NAME`, as a constant's value is free to change.
-fn without_values(tokens: &[String]) -> Vec<String> {
-    let declarations = tokens.split_inclusive(|token| token == ";");
-    let end =
-        |all: &[String]| all.iter().position(|token| token == "const").map_or(all.len(), |at| all.len().min(at + 2));
-    declarations.flat_map(|all| all[..end(all)].to_vec()).collect()
+/// Takes out the tokens in braces.
+fn take_bodies<'a>(tokens: &mut Vec<Definition<'a>>) -> Vec<Definition<'a>> {
+    tokens.extract_if(.., |token| ends_item(token)).flat_map(|body| body.children()).collect()
+}
+
+/// Compares the `const NAME = value;` entries of `bitflags!`. A value is free to change.
+fn flags(check: &mut Check, sides @ [(old, _), (new, _)]: &[(&Item, Vec<Definition>); 2]) {
+    let [before, after] = sides.each_ref().map(|(call, tokens)| {
+        let mut flags: BTreeMap<&str, (Definition, Condition)> = BTreeMap::new();
+        for entry in tokens.split(|&token| is_mark(token, ";")) {
+            let Some(&name) = entry.iter().skip_while(|token| token.text() != "const").nth(1) else { continue };
+            let when = call.scope.api.spelled_out(Condition::all(attribute_conditions(entry)), name.symbol().file);
+            let known = &mut flags.entry(name.text()).or_insert((name, Condition::never())).1;
+            *known = known.clone().or(when);
+        }
+        flags.retain(|name, _| !matches!(*name, "" | "_"));
+        flags
+    });
+    for (name, (was, when)) in &before {
+        let check = &mut check.member(name);
+        let when = when.clone().and(presence::of(old)).and(presence::of(new));
+        match after.get(name) {
+            Some((is, now)) => _ = presence::report_loss(check, old, &when, now, *is),
+            None => check.report(&kinds::MEMBER_REMOVED, was, "is no longer a flag"),
+        }
+    }
+    for (name, (is, _)) in after.iter().filter(|(name, _)| !before.contains_key(*name)) {
+        check.member(name).report(&kinds::MEMBER_ADDED, is, "was added");
+    }
 }
 
 /// The public methods and the impls of traits that the macros of the tree write for a call, as their bodies show.
@@ -182,51 +203,4 @@ fn opaque_calls<'a>(owner: &Item<'a>) -> Vec<Definition<'a>> {
     let is_opaque = |&call: &Definition<'a>| call.kind() == MACRO_ITEM && owner.scope.api.input(call).is_none();
     let is_built = |&call: &Definition| !ancestors(call).any(attributes::is_for_tests);
     owner.node.attached().into_iter().filter(is_opaque).filter(is_built).collect()
-}
-
-/// Parses a call's input as items, on the lines that they stand on. Many macros only pass items through.
-pub fn parse_input(call: Definition, dialect: Dialect) -> Option<Parsed> {
-    let group = input(call)?;
-    let whole = range(group);
-    let mut text = call.file.text.as_bytes().get(whole.clone())?.to_vec();
-    unwrap(group, &mut |blank: Range<usize>| {
-        let bytes = text.iter_mut().take(blank.end - whole.start).skip(blank.start - whole.start);
-        bytes.filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-    });
-    let lines = "\n".repeat(group.line().saturating_sub(1) as usize);
-    let parsed = Parsed::new(&[lines.as_bytes(), &text].concat(), dialect)?;
-    (parsed.tree().count() > 1).then_some(parsed)
-}
-
-/// Blanks a group's delimiters, the calls nested in it, and the syntax of `cfg_if!` and `lazy_static!`.
-fn unwrap(group: Definition, blank: &mut dyn FnMut(Range<usize>)) {
-    let Range { start, end } = range(group);
-    blank(start..start + 1);
-    blank(end - 1..end);
-    let tokens: Vec<Definition> = group.children().collect();
-    let is_braces = |token: &Definition| token.kind() == GROUP && token.bits() as u8 == b'{';
-    for item in tokens.split_inclusive(|token| is_braces(token) || is_mark(*token, ";")) {
-        let wrapper = match item {
-            [first, ..] if matches!(first.text(), "if" | "else") => Some(first),
-            [.., name, bang, _] if is_mark(*bang, "!") && !item.iter().any(|token| is_mark(*token, "=")) => Some(name),
-            _ => None,
-        };
-        if let Some((first, body)) = wrapper.zip(item.last().filter(|body| is_braces(body))) {
-            blank(range(*first).start..range(*body).start);
-            unwrap(*body, blank);
-        }
-        // An option before the items, such as `const_if: …;`.
-        if let [first, colon, .., last] = item
-            && is_mark(*colon, ":")
-            && is_mark(*last, ";")
-        {
-            blank(range(*first).start..range(*last).end);
-        }
-        item.iter().filter(|token| token.text() == "ref").for_each(|&token| blank(range(token)));
-    }
-}
-
-fn range(node: Definition) -> Range<usize> {
-    let span = node.tree().span(node.node);
-    span.start as usize..span.end as usize
 }

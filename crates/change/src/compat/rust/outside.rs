@@ -1,18 +1,52 @@
 //! The names of types and traits from other crates.
 
-use canontra_graph::Node;
+use canontra_graph::{FileId, Graph, Node};
 
 use crate::compat::side::Definition;
+
+/// Imports in the root are followed this far, which also ends a cycle.
+const MOST_HOPS: usize = 4;
 
 /// Names that several modules of the standard library use.
 const AMBIGUOUS: [&str; 12] = [
     "Error", "Result", "Write", "Iter", "IterMut", "IntoIter", "Entry", "Drain", "Ordering", "Keys", "Values", "Bytes",
 ];
 
-/// A path with its first name replaced by what the file imports under that name.
+/// The types of C that are the same on every target.
+fn c_type(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "c_schar" => "i8",
+        "c_uchar" => "u8",
+        "c_short" => "i16",
+        "c_ushort" => "u16",
+        "c_longlong" => "i64",
+        "c_ulonglong" => "u64",
+        "c_float" => "f32",
+        "size_t" | "uintptr_t" => "usize",
+        "ssize_t" | "intptr_t" | "ptrdiff_t" => "isize",
+        _ => return None,
+    })
+}
+
+/// A path with its first name replaced by what its file imports under that name, and then by what the crate's root does.
 pub fn imported_path(place: Definition, path: &str) -> String {
-    let Node { file, symbol } = place.symbol();
-    let links = place.side.graph.sources.links(file);
+    let graph = place.side.graph;
+    let through_root = |path: &String| {
+        let (rest, &root) = path.strip_prefix("crate::").zip(graph.roots(place.symbol().file).first())?;
+        Some(imported_in(graph, Node::file(root), rest))
+            .filter(|imported| imported != rest || rest.contains(':') && is_crate(graph, root, rest))
+    };
+    let steps = std::iter::successors(Some(imported_in(graph, place.symbol(), path)), through_root);
+    steps.take(MOST_HOPS).last().unwrap_or_default()
+}
+
+/// Whether a file imports the first name of a path as it stands, as `pub use http;` does.
+fn is_crate(graph: &Graph, file: FileId, path: &str) -> bool {
+    graph.outside_imports(file).any(|module| path.split(':').next() == Some(module.trim_start_matches(':')))
+}
+
+fn imported_in(graph: &Graph, Node { file, symbol }: Node, path: &str) -> String {
+    let links = graph.sources.links(file);
     let (first, rest) = path.split_at(path.find(':').unwrap_or(path.len()));
     let namesakes = links.imports.iter().filter(|import| import.name.is_some() && links.word(import.alias) == first);
     let nearest = namesakes.min_by_key(|import| import.symbol != links.module_of(symbol));
@@ -30,6 +64,10 @@ pub fn imported_path(place: Definition, path: &str) -> String {
 pub fn outside_name(path: &str) -> String {
     let names: Vec<&str> = path.trim_start_matches(':').split("::").collect();
     match names[..] {
+        ["std" | "core" | "libc" | "crate" | "self" | "super", .., name] | [name] if let Some(fixed) = c_type(name) => {
+            fixed.to_owned()
+        }
+        ["libc", name] if name.starts_with("c_") => name.to_owned(),
         ["std" | "core" | "alloc", .., module, name] if AMBIGUOUS.contains(&name) && module != "result" => {
             format!("{module}::{name}")
         }

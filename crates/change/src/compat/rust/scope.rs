@@ -4,9 +4,10 @@ use canontra_lang_rust::kinds::*;
 
 use super::api::Api;
 use super::bounds::Bounds;
+use super::conditions::{Condition, SIXTEEN_BITS};
 use super::outside::{imported_path, outside_name};
-use super::syntax::{arguments, default, head, parameters, written_path, written_type};
-use super::types::{Substitution, applied, is, node, reference, unit};
+use super::syntax::{arguments, default, first_segment, head, parameters, written_path, written_type};
+use super::types::{applied, is, node, parts, reference, unit};
 use super::{attributes, lifetimes};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
@@ -55,12 +56,25 @@ pub struct Scope<'a> {
     pub bounds: Bounds,
     /// The header of the impl round it.
     pub header: Option<Type>,
+    /// When the path that led here can be written.
+    pub way: Condition,
+    /// The configurations to read in. With none, an alias that has a definition for each of several goes by its name.
+    pub platform: Option<Condition>,
     depth: u32,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(api: &'a Api<'a>) -> Scope<'a> {
-        Scope { api, names: Vec::new(), anonymous: Vec::new(), bounds: Bounds::new(), header: None, depth: 0 }
+        Scope {
+            api,
+            names: Vec::new(),
+            anonymous: Vec::new(),
+            bounds: Bounds::new(),
+            header: None,
+            way: Condition::always(),
+            platform: None,
+            depth: 0,
+        }
     }
 
     pub fn item(&self, node: Definition<'a>) -> Item<'a> {
@@ -91,6 +105,7 @@ impl<'a> Scope<'a> {
             LIFETIME => Type::Named(part.text().to_owned()),
             SELF_TYPE => self.named("Self")?,
             TYPE_NAME | NAME | PATH | APPLIED => return self.path(part),
+            MACRO_CALL => return self.in_tree(part, Vec::new()).ok(),
             IMPL_TYPE => self.anonymous.iter().find(|(node, _)| *node == part.node)?.1.clone(),
             REFERENCE_TYPE => {
                 let lifetime =
@@ -113,7 +128,9 @@ impl<'a> Scope<'a> {
     fn path(&self, written: Definition) -> Option<Type> {
         let path = head(written);
         let mut given = without_unit(arguments(written).map(|argument| self.read(argument)));
-        let first = path.subtree().find(|part| part.kind() != PATH)?;
+        let Some(first) = first_segment(path) else {
+            return Some(Type::Named(written.file.slice(written.tree().span(written.node)).to_owned()));
+        };
         if path.kind() == PATH
             && (first.kind() != TYPE_NAME || self.named(first.text()).is_some())
             && first.kind() != ROOT
@@ -126,20 +143,54 @@ impl<'a> Scope<'a> {
         if let Some(meaning) = self.named(path.text()).filter(|_| path.kind() != PATH) {
             return Some(meaning);
         }
-        if given.is_empty() && self.api.platform_aliases.contains(path.text()) {
-            return Some(Type::Named(path.text().to_owned()));
-        }
-        let Some(&item) = self.api.resolve(path).first() else {
-            if let Some(value) = self.number(path) {
-                return Some(Type::Named(value.to_string()));
+        self.in_tree(path, given).map(Some).unwrap_or_else(|given| match self.number(path) {
+            Some(value) => Some(Type::Named(value.to_string())),
+            None => Some(self.outside(&imported_path(path, &written_path(path)?), given)),
+        })
+    }
+
+    /// The type or trait of the tree that a path means. If there is none, gives back the arguments.
+    fn in_tree(&self, path: Definition, given: Vec<Type>) -> Result<Type, Vec<Type>> {
+        match &self.api.resolve(path)[..] {
+            [] => Err(given),
+            [first, others @ ..]
+                if others.is_empty() || [first].into_iter().chain(others).all(|it| it.kind() != TYPE_ALIAS) =>
+            {
+                Ok(self.declared(*first, given))
             }
-            return Some(self.outside(&imported_path(path, &written_path(path)?), given));
-        };
+            [first, ..] => Ok(self.varying(path, *first, given)),
+        }
+    }
+
+    fn declared(&self, item: Definition<'a>, given: Vec<Type>) -> Type {
         let (inner, kept) = self.apply(item, given);
         match written_type(item).filter(|_| item.kind() == TYPE_ALIAS && self.depth < MOST_DEPTH) {
-            Some(aliased) => Some(inner.output(aliased)),
-            None => Some(applied(self.api.identity(item), kept)),
+            Some(aliased) => inner.output(aliased),
+            None => applied(self.api.identity(item), kept),
         }
+    }
+
+    /// An alias with several definitions. Where it goes by its name, each is compared in its own right.
+    fn varying(&self, path: Definition, first: Definition<'a>, given: Vec<Type>) -> Type {
+        let (all, is_kept) = (|| self.api.meanings(path, usize::MAX).into_iter(), self.api.is_kept(first));
+        let mut cases = Vec::new();
+        for (platform, item) in self.platform.iter().flat_map(|platform| all().map(move |item| (platform, item))) {
+            let when = self.api.presence(item);
+            if when.overlaps(platform) {
+                let narrowed = Scope { platform: Some(platform.clone().and(when.clone())), ..self.clone() };
+                cases.push(node(CFG_ATTRIBUTE, &format!("{when:?}"), vec![narrowed.declared(item, given.clone())]));
+            }
+        }
+        cases.sort();
+        match &cases[..] {
+            [one, others @ ..] if others.iter().all(|other| parts(other) == parts(one)) => {
+                return parts(one)[0].clone();
+            }
+            [_, ..] if !is_kept => return node(ALTERNATIVES, "", cases),
+            _ if !is_kept => all().for_each(|item| self.api.add_unnamed(item)),
+            _ => {}
+        }
+        applied(self.api.identity(first), self.apply(first, given).1)
     }
 
     /// A type or trait from outside the tree.
@@ -149,6 +200,11 @@ impl<'a> Scope<'a> {
         match &*name {
             _ if let Some(identity) = self.api.adopted.get(&name) => applied(identity.clone(), given),
             "io::Result" => applied("Result".to_owned(), given.into_iter().chain([error("io::Error")]).collect()),
+            "c_int" | "c_uint"
+                if self.platform.as_ref().is_some_and(|it| !it.overlaps(&Condition::option(SIXTEEN_BITS))) =>
+            {
+                Type::Named(if name == "c_int" { "i32" } else { "u32" }.to_owned())
+            }
             "fmt::Result" => applied("Result".to_owned(), vec![unit(), error("fmt::Error")]),
             _ => {
                 if BINARY_TRAITS.contains(&name.trim_end_matches("Assign"))
@@ -164,7 +220,7 @@ impl<'a> Scope<'a> {
     /// The scope inside a declaration that is given some arguments, and those arguments in normal form: every
     /// lifetime is there, and the last types are not if they are the defaults.
     pub fn apply(&self, item: Definition<'a>, given: Vec<Type>) -> (Scope<'a>, Vec<Type>) {
-        let mut inner = Scope { depth: self.depth + 1, ..Scope::new(self.api) };
+        let mut inner = Scope { depth: self.depth + 1, platform: self.platform.clone(), ..Scope::new(self.api) };
         inner.names.extend(self.named("Self").filter(|_| item.kind() == TRAIT).map(|meaning| ("Self", meaning)));
         let (mut constraints, given): (Vec<Type>, Vec<Type>) = given.into_iter().partition(|part| is(part, CONSTRAINT));
         let (lifetimes, types): (Vec<Type>, Vec<Type>) = given.into_iter().partition(lifetimes::is_lifetime);

@@ -54,12 +54,15 @@ pub fn ancestors(node: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
     std::iter::successors(Some(node), Definition::parent)
 }
 
-/// The text of a path with no generic arguments in it.
+/// The text of a path with no generic arguments in it, unless it is overlong.
 pub fn written_path(path: Definition) -> Option<String> {
-    match path.kind() {
-        TYPE_NAME | NAME => Some(path.text().to_owned()),
-        ROOT => Some(String::new()),
-        PATH => Some(format!("{}::{}", written_path(path.children().next()?)?, path.text())),
-        _ => None,
-    }
+    let first = first_segment(path).filter(|first| matches!(first.kind(), TYPE_NAME | NAME | ROOT))?;
+    let outward = ancestors(first).take_while(|segment| segment.node >= path.node);
+    Some(outward.map(|segment| segment.text()).collect::<Vec<_>>().join("::"))
+}
+
+/// What a path starts with. `None` if it is overlong, since each of its prefixes may be asked about.
+pub fn first_segment(path: Definition<'_>) -> Option<Definition<'_>> {
+    const MOST_SEGMENTS: usize = 32;
+    path.subtree().take(MOST_SEGMENTS).find(|part| part.kind() != PATH)
 }

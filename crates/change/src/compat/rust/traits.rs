@@ -4,7 +4,8 @@ use canontra_lang_rust::kinds::*;
 
 use super::api::Api;
 use super::bounds::{self, Bounds, IMPLEMENTER};
-use super::conditions::{self, Condition};
+use super::presence;
+
 use super::functions::{self, Clients};
 use super::scope::{self, Item};
 use super::syntax::{self, head, written_type, written_types};
@@ -47,7 +48,7 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
         let is_shown = |item: &&Item| !attributes::is_hidden(item.node);
         match (before.iter().find(is_shown), after.iter().find(is_shown)) {
             (Some(_), Some(_)) => {
-                conditions::compare_member(check, &before, &after, &Condition::of(new));
+                presence::compare_member(check, &before, &after, [old, new]);
                 alternatives(check, &before, &after, |check, was, is| member(check, was, is, is_open));
             }
             (Some(was), None) => check.report(&kinds::MEMBER_REMOVED, &was.node, "is no longer a public member"),

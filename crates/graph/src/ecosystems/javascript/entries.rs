@@ -70,7 +70,11 @@ fn of_package(sources: &Sources, locator: &Locator, package: &Package) -> Vec<En
         is_promised: true,
     };
     let mut subpaths = Vec::new();
-    for subpath in package.subpaths() {
+    // Such a pattern only undoes what `exports` closes, and gives build products such as chunks too.
+    let gives_itself = |subpath: String| package.exported(&subpath) == [format!(".{subpath}")];
+    let opens = |pattern: &&str| matches!(*pattern, "/*" | "/dist/*") && gives_itself(pattern.replace('*', "any"));
+    let (opened, listed): (Vec<&str>, Vec<&str>) = package.subpaths().into_iter().partition(opens);
+    for subpath in listed {
         if subpath.contains('*') {
             let files = sources
                 .under(package.folder)
@@ -83,7 +87,14 @@ fn of_package(sources: &Sources, locator: &Locator, package: &Package) -> Vec<En
     subpaths.retain(|subpath| !subpath.split('/').any(|part| part == "internal"));
     subpaths.sort_unstable();
     subpaths.dedup();
-    let deep = if package.is_open() { deep_entries(sources, locator, package) } else { Vec::new() };
+    let mut deep =
+        if package.is_open() || !opened.is_empty() { deep_entries(sources, locator, package) } else { Vec::new() };
+    deep.retain(|entry| {
+        let subpath = &entry.module[package.name().len()..];
+        let is_open =
+            package.is_open() || opened.iter().any(|it| format!("{subpath}/").starts_with(it.trim_end_matches('*')));
+        is_open && !subpaths.iter().any(|listed| listed == subpath)
+    });
     subpaths.into_iter().map(entry).chain(deep).collect()
 }
 

@@ -77,7 +77,10 @@ impl<'a> Lister<'_, 'a, '_> {
     fn augmentations(&mut self, file: FileId) {
         let links = self.ecosystem.sources.links(file);
         let globals = links.facts(fact::GLOBAL).filter(|&(symbol, _)| symbol != FILE).map(|(it, _)| (it, "globalThis"));
-        for (symbol, module) in globals.chain(links.facts(fact::AMBIENT)) {
+        // What is added to a file of the tree counts as that file's.
+        let ambient =
+            links.facts(fact::AMBIENT).filter(|(_, module)| self.ecosystem.augmented(file, module).is_empty());
+        for (symbol, module) in globals.chain(ambient.collect::<Vec<_>>()) {
             (self.module, self.file) = (module.to_owned(), file);
             self.members("", &mut vec![Target::Symbol(Node { file, symbol })]);
         }
@@ -129,7 +132,9 @@ impl<'a> Lister<'_, 'a, '_> {
             Target::Module(file) if is_code(sources, file) => {
                 let starred = self.ecosystem.starred(file).names.keys().copied();
                 let starred = starred.filter(|&name| name != "default" && name != WHOLE_MODULE);
-                defined(file, Scope::Exports).map(|(name, _)| name).chain(starred).collect()
+                let blocks = self.ecosystem.augmenting.get(&file).into_iter().flatten();
+                let added = blocks.flat_map(|&block| self.names(block));
+                defined(file, Scope::Exports).map(|(name, _)| name).chain(starred).chain(added).collect()
             }
             Target::Symbol(node) if self.is_namespace(holder) || self.is_plain_object(holder) => {
                 let links = sources.links(node.file);
@@ -206,6 +211,18 @@ impl<'a> JavaScript<'a> {
             }
         });
         specifiers
+    }
+
+    /// Where a name comes from that a file takes from a module of the tree, if that is outside the tree.
+    pub(super) fn outside_origin(&self, file: FileId, import: &Import) -> Option<String> {
+        let name = self.sources.links(file).word(import.name?);
+        let modules = self.imported(file, import).iter().filter(|&&module| is_code(self.sources, module));
+        let module = *modules.max_by_key(|&&module| type_detail(self.sources, module))?;
+        if self.gives(module, name) {
+            return self.terms(module, name).outside;
+        }
+        let [only] = Vec::from_iter(self.outside_stars(module))[..] else { return None };
+        (!matches!(name, "" | "*")).then(|| format!("{only}.{name}"))
     }
 
     /// Traces a name through its re-exports, to see what they do to it.

@@ -148,6 +148,8 @@ impl<'a> Reader<'_, 'a> {
     fn hidden_item(&mut self, symbol: SymbolIndex, attributes: &Attributes) {
         if attributes.is_hidden() {
             self.file.fact(symbol, facts::HIDDEN_ITEM, b"");
+        } else if attributes.is_doc_hidden {
+            self.file.fact(symbol, facts::RETIRED_ITEM, b"");
         }
     }
 

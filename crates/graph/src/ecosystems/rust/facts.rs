@@ -48,6 +48,8 @@ pub const TEMPLATE: u8 = 19;
 /// The symbol is a macro's call that is given this bare name, which a [`TEMPLATE`] may declare. Each call
 /// that is not hidden has the empty name.
 pub const BARE_ARGUMENT: u8 = 20;
+/// The symbol is hidden because it is deprecated, and so is still API.
+pub const RETIRED_ITEM: u8 = 21;
 
 /// Where a module's file may be.
 pub struct ModuleFile<'a> {

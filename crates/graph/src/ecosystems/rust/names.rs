@@ -78,7 +78,7 @@ impl<'a> FileNames<'a> {
         self.is_marked(module, name, &[facts::PUBLIC, facts::HIDDEN, facts::RESTRICTED])
     }
 
-    fn is_marked(&self, module: SymbolIndex, name: &str, keys: &[u8]) -> bool {
+    pub fn is_marked(&self, module: SymbolIndex, name: &str, keys: &[u8]) -> bool {
         self.marks.get(&(module, name)).is_some_and(|marks| keys.iter().any(|key| marks & 1 << key != 0))
     }
 }

@@ -7,12 +7,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::cargo::Kind;
 use super::modules::ModuleIndex;
-use super::names::is_in_prelude;
+use super::names::{is_in_prelude, segments};
 use super::{Rust, View, as_module, as_node, facts};
-use crate::links::{FILE, Scope};
+use crate::links::{FILE, Import, Meaning, Path, Scope};
 use crate::resolve::{Resolver, Target, Targets};
 use crate::sources::{join, split};
-use crate::{Clients, Export, Node, Terms};
+use crate::{Clients, Export, FileId, Node, Terms};
 
 /// Modules that re-export each other have very many paths. Only so many of the shortest are listed.
 const MOST_PATHS: u32 = 16;
@@ -177,7 +177,9 @@ impl<'a> Rust<'a> {
                 // A private module often shares its name with a function that it gives.
                 meaning.retain(|target| as_module(*target).is_none_or(|inner| offers.modules.contains(&inner)));
                 let is_hidden = !meaning.is_empty() && meaning.iter().all(|&target| self.is_hidden(target));
-                let is_promised = is_shown && is_name_shown && !is_hidden;
+                let is_retired =
+                    |target: &Target| as_node(*target).is_some_and(|it| self.has_fact(it, facts::RETIRED_ITEM));
+                let is_promised = is_shown && (is_name_shown || meaning.iter().any(is_retired)) && !is_hidden;
                 for target in &mut meaning {
                     let Some(inner) = as_module(*target) else { continue };
                     *target = Target::Symbol(self.modules[inner].scope);
@@ -190,7 +192,10 @@ impl<'a> Rust<'a> {
                 }
                 let outside =
                     (meaning[..] == [Target::External]).then(|| self.outside_path(resolver, module, name)).flatten();
-                let terms = Terms { outside, ..Terms::default() };
+                let gates = if seen.len() > MOST_GLOBS { Vec::new() } else { self.gates(resolver, module, name) };
+                // A change to one of those lines then reaches the name.
+                meaning.extend(gates.iter().map(|&(module, _)| Target::Within(module)));
+                let terms = Terms { outside, gates, ..Terms::default() };
                 meaning.extend(offers.lines.get(&(scope, name)).into_iter().flatten().copied());
                 // A lone file has no crate's name to start a module's with.
                 let (module, name) = match library {
@@ -239,9 +244,61 @@ impl<'a> Rust<'a> {
         }
     }
 
+    /// The modules whose every way to a name is under a condition, as far as there is only one way.
+    fn gates(
+        &self,
+        resolver: &mut Resolver<'a, '_>,
+        mut module: ModuleIndex,
+        mut name: &'a str,
+    ) -> Vec<(Node, Vec<String>)> {
+        let mut gates = Vec::new();
+        for _ in 0..MOST_HOPS {
+            let scope @ Node { file, symbol } = self.modules[module].scope;
+            let (links, names) = (self.sources.links(file), &self.names[&file]);
+            let is_conditional = |line: &str| names.is_marked(symbol, line, &[facts::CONDITIONAL]);
+            // Each line's name, and where it takes the name from.
+            let mut ways: Vec<(String, Option<(ModuleIndex, &str)>)> = Vec::new();
+            for meaning in links.meanings(Scope::Symbol(symbol), name) {
+                let Meaning::Path(path) = meaning else { return gates };
+                let Path::Import(import) = links.paths[path as usize] else { return gates };
+                ways.push((name.to_owned(), self.origin(resolver, file, &links.imports[import as usize])));
+            }
+            let is_hiding = !ways.is_empty() && !is_conditional(name);
+            for &(glob, _) in names.globs.get(&symbol).into_iter().flatten().filter(|glob| !glob.1 && !is_hiding) {
+                let line = format!("{}::*", links.word(links.imports[glob as usize].module));
+                for origin in resolver.import(file, glob).into_iter().map(as_module) {
+                    if origin.is_none_or(|origin| !resolver.member(View::Outside.of(origin), name).is_empty()) {
+                        ways.push((line.clone(), origin.map(|origin| (origin, name))));
+                    }
+                }
+            }
+            if !ways.is_empty() && ways.iter().all(|(line, _)| is_conditional(line)) {
+                gates.push((scope, ways.iter().map(|(line, _)| line.clone()).collect()));
+            }
+            let [(_, Some(next))] = ways[..] else { break };
+            (module, name) = next;
+        }
+        gates
+    }
+
+    /// The one module that an import takes a name from, and that name.
+    fn origin(
+        &self,
+        resolver: &mut Resolver<'a, '_>,
+        file: FileId,
+        import: &'a Import,
+    ) -> Option<(ModuleIndex, &'a str)> {
+        let mut steps = Vec::new();
+        self.follow_import(resolver, file, import, |step| {
+            steps.push(step.iter().copied().filter_map(as_module).collect::<Vec<_>>())
+        });
+        let [origin] = steps.iter().nth_back(1)?[..] else { return None };
+        Some((origin, self.sources.links(file).word(import.name?)))
+    }
+
     /// The path by which the last of a chain of re-exports takes a name from outside the tree.
     fn outside_path(&self, resolver: &mut Resolver<'a, '_>, module: ModuleIndex, name: &'a str) -> Option<String> {
-        let mut pending = vec![(module, name)];
+        let (mut pending, mut rest) = (vec![(module, name)], String::new());
         for _ in 0..MOST_HOPS {
             let (module, name) = pending.pop()?;
             let Node { file, symbol } = self.modules[module].scope;
@@ -258,10 +315,13 @@ impl<'a> Rust<'a> {
             let mut steps = Vec::new();
             self.follow_import(resolver, file, import, |step| steps.push(step.iter().copied().find_map(as_module)));
             let taken = import.name.map_or("", |taken| links.word(taken));
-            match steps[..] {
-                [.., Some(origin), _] => pending.push((origin, taken)),
-                _ => return Some(format!("{}::{taken}", links.word(import.module)).trim_end_matches(':').to_owned()),
-            }
+            let path: Vec<&str> =
+                segments(links.word(import.module)).chain([taken]).filter(|it| !it.is_empty()).collect();
+            // The path may leave the tree before its end, as `crate::http::Uri` does after an `extern crate http`.
+            let last_module = steps.iter().zip(1..path.len()).filter_map(|(step, next)| Some(((*step)?, next))).last();
+            let Some((origin, next)) = last_module else { return Some(path.join("::") + &rest) };
+            rest = path[next + 1..].iter().flat_map(|&segment| ["::", segment]).chain([&*rest]).collect();
+            pending.push((origin, path[next]));
         }
         None
     }

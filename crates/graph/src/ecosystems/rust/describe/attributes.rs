@@ -15,7 +15,7 @@ pub struct Attributes<'a> {
     pub has_fixed_path: bool,
     pub is_conditional: bool,
     pub is_for_tests: bool,
-    is_doc_hidden: bool,
+    pub is_doc_hidden: bool,
     is_deprecated: bool,
     pub is_macro_use: bool,
     pub is_macro_export: bool,
