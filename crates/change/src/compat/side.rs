@@ -23,6 +23,8 @@ pub(super) struct Side<'s> {
     types: OnceLock<Vec<Node>>,
     /// What JavaScript's modules pass on from outside the tree.
     passed_on: OnceLock<HashMap<(FileId, String), String>>,
+    /// By a file and a kind: its statements of that kind, sorted by name.
+    statements: Memo<(FileId, u8), Arc<[TreeNode]>>,
     /// For a symbol with many mentions: their paths, by spelling.
     mentions: Memo<Node, Arc<HashMap<String, PathIndex>>>,
 }
@@ -35,6 +37,7 @@ impl<'s> Side<'s> {
             files: graph.sources.ids().map(|_| OnceLock::new()).collect(),
             types: OnceLock::new(),
             passed_on: OnceLock::new(),
+            statements: Memo::default(),
             mentions: Memo::default(),
         }
     }
@@ -169,6 +172,18 @@ impl<'s> Definition<'s> {
     /// The first child of a kind.
     pub fn child(&self, kind: Kind) -> Option<Definition<'s>> {
         self.children().find(|child| child.kind() == kind)
+    }
+
+    /// The statements of its file that are of a kind and whose names start in some way.
+    pub fn statements(&self, kind: Kind, start: &str) -> Vec<Definition<'s>> {
+        let sorted = self.side.statements.get_or((self.id, kind.0), || {
+            let mut all: Vec<TreeNode> =
+                self.tree().children(TreeNode::ROOT).filter(|&it| self.tree().kind(it) == kind).collect();
+            all.sort_by_key(|&statement| self.file.word(statement));
+            all.into()
+        });
+        let rest = &sorted[sorted.partition_point(|&statement| self.file.word(statement) < start)..];
+        rest.iter().map(|&statement| self.at(statement)).take_while(|it| it.text().starts_with(start)).collect()
     }
 
     pub fn path(&self) -> &'s str {

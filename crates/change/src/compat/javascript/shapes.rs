@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use canontra_ir::{Kind, Node};
+use canontra_ir::Kind;
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
 
@@ -343,8 +343,8 @@ fn key<'s>(scope: &Written<'s>, member: Definition<'s>, is_class: bool) -> Strin
 /// What `A.f = …` and `A.prototype.m = …` add to a declaration, each with its path from there.
 pub(super) fn assigned_members<'s>(owner: Definition<'s>) -> Vec<(&'s str, Definition<'s>)> {
     // A member that only names another value is no symbol, so it is not attached.
-    let statements = is_untyped(owner).then(|| owner.at(Node::ROOT).children()).into_iter().flatten();
-    let members = statements.filter(|statement| statement.kind() == EXPORT).chain(owner.attached());
+    let statements = is_untyped(owner).then(|| owner.statements(EXPORT, &format!("{}.", owner.text())));
+    let members = statements.into_iter().flatten().chain(owner.attached());
     members.filter_map(|at| Some((at.text().strip_prefix(owner.text())?.strip_prefix('.')?, at))).collect()
 }
 

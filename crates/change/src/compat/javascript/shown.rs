@@ -63,6 +63,10 @@ impl<'f> Iterator for Shown<'f> {
             _ if reading == Reading::Whole => usize::MAX,
             JSX_COMPONENT | JSX_ELEMENT | JSX_FRAGMENT | TEMPLATE | TAGGED_TEMPLATE | AWAIT | AND | OR | COALESCE
             | INDEX | CHAIN => 0,
+            // Of JavaScript's results, only being a promise counts.
+            BINARY | ARRAY | OBJECT | ARROW | FUNCTION_EXPRESSION if !self.is_typed && reading == Reading::Returned => {
+                0
+            }
             // In JavaScript, a call may define exports.
             CALL if tree.bytes(node.next()) != b"freeze" && (self.is_typed || reading == Reading::Returned) => 1,
             _ => usize::MAX,

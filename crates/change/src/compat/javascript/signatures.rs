@@ -16,6 +16,8 @@ use crate::kinds;
 
 /// A default is followed through so many constants, which also ends a cycle.
 const MOST_CONSTANTS: u32 = 2;
+/// A constant with more nodes than this goes by its name.
+const MOST_NODES: usize = 50;
 
 pub(super) struct Signature<'s> {
     at: Definition<'s>,
@@ -299,7 +301,8 @@ fn is_same_value(old: Definition, new: Definition) -> bool {
 fn inlined(value: Definition, depth: u32) -> Syntax {
     Syntax::read(value, &|part| {
         let [constant] = part.resolve()[..] else { return None };
-        let is_constant = depth > 0 && constant.kind() == VARIABLE && constant.bits() & bits::CONST != 0;
-        Some(inlined(values::initializer(constant).filter(|_| is_constant)?, depth - 1))
+        let is_constant = constant.kind() == VARIABLE && constant.bits() & bits::CONST != 0;
+        let is_small = depth > 0 && constant.subtree().nth(MOST_NODES).is_none();
+        Some(inlined(values::initializer(constant).filter(|_| is_constant && is_small)?, depth - 1))
     })
 }

@@ -128,13 +128,14 @@ pub(super) fn infer<'s>(scope: &Written<'s>, value: Definition<'s>, is_const: bo
         TEMPLATE => Type::Keyword(STRING_TYPE),
         REGEX => Type::Outside("RegExp".into(), [].into()),
         UNARY if value.bits() == operators::NOT => Type::Keyword(BOOLEAN_TYPE),
-        BINARY => binary(value.bits(), operands(value).map(|operand| infer(scope, operand, false)).collect()),
+        BINARY => chain(scope, value),
         ARROW | FUNCTION_EXPRESSION => Type::Function([scope.to(value)].into()),
         OBJECT => Type::Object(scope.to(value)),
         ARRAY => array(operands(value).map(of).collect(), is_const),
         AS | TYPE_ASSERTION if is_const_assertion(value) => infer(scope, first, true),
         AS | TYPE_ASSERTION => scope.under(value, ANNOTATION).unwrap_or(Type::Inferred),
-        SATISFIES | INITIALIZER | DEFAULT => of(first),
+        SATISFIES => value.subtree().find(|inner| inner.kind() != SATISFIES).map_or(Type::Inferred, of),
+        INITIALIZER | DEFAULT => of(first),
         NAMED_FUNCTION => initializer(value).map_or(Type::Inferred, of),
         ASSIGN => assigned(value).map_or(Type::Inferred, of),
         CONDITIONAL => Type::union(operands(value).filter_map(|case| operands(case).last()).map(of)),
@@ -173,7 +174,15 @@ pub(super) fn is_constant(object: Definition) -> bool {
     outer.next().is_some_and(is_const_assertion)
 }
 
-fn binary<'s>(operator: u32, operands: Vec<Type>) -> Type<'s> {
+/// `a + b + …` is as deep as it is long, so it is worked out by a loop, innermost first.
+fn chain<'s>(scope: &Written<'s>, whole: Definition<'s>) -> Type<'s> {
+    let links: Vec<Definition> = whole.subtree().take_while(|part| part.kind() == BINARY).collect();
+    let of = |operand: Option<Definition<'s>>| operand.map_or(Type::Inferred, |operand| infer(scope, operand, false));
+    let first = of(links.last().and_then(|&innermost| operands(innermost).next()));
+    links.into_iter().rev().fold(first, |left, link| binary(link.bits(), [left, of(operands(link).nth(1))]))
+}
+
+fn binary<'s>(operator: u32, operands: [Type; 2]) -> Type<'s> {
     let count = |keyword| operands.iter().filter(|operand| operand.keyword() == Some(keyword)).count();
     match operator {
         _ if operators::TESTS.contains(&operator) => Type::Keyword(BOOLEAN_TYPE),

@@ -12,7 +12,7 @@ use super::{Rust, View, as_module, as_node, facts};
 use crate::links::{FILE, Import, Meaning, Path, Scope};
 use crate::resolve::{Resolver, Target, Targets};
 use crate::sources::{join, split};
-use crate::{Clients, Export, FileId, Node, Terms};
+use crate::{Clients, Export, FileId, Links, Node, Terms};
 
 /// Modules that re-export each other have very many paths. Only so many of the shortest are listed.
 const MOST_PATHS: u32 = 16;
@@ -259,9 +259,8 @@ impl<'a> Rust<'a> {
             // Each line's name, and where it takes the name from.
             let mut ways: Vec<(String, Option<(ModuleIndex, &str)>)> = Vec::new();
             for meaning in links.meanings(Scope::Symbol(symbol), name) {
-                let Meaning::Path(path) = meaning else { return gates };
-                let Path::Import(import) = links.paths[path as usize] else { return gates };
-                ways.push((name.to_owned(), self.origin(resolver, file, &links.imports[import as usize])));
+                let Some(import) = as_import(links, meaning) else { return gates };
+                ways.push((name.to_owned(), self.origin(resolver, file, import)));
             }
             let is_hiding = !ways.is_empty() && !is_conditional(name);
             for &(glob, _) in names.globs.get(&symbol).into_iter().flatten().filter(|glob| !glob.1 && !is_hiding) {
@@ -303,9 +302,7 @@ impl<'a> Rust<'a> {
             let (module, name) = pending.pop()?;
             let Node { file, symbol } = self.modules[module].scope;
             let links = self.sources.links(file);
-            let Some(import) =
-                links.imports.iter().find(|import| import.symbol == symbol && links.word(import.alias) == name)
-            else {
+            let Some(import) = links.meanings(Scope::Symbol(symbol), name).find_map(|it| as_import(links, it)) else {
                 let globs = self.names[&file].globs.get(&symbol).into_iter().flatten();
                 let origins: Targets = globs.flat_map(|glob| resolver.import(file, glob.0)).collect();
                 pending.extend(origins.into_iter().filter_map(as_module).map(|origin| (origin, name)));
@@ -338,4 +335,9 @@ impl<'a> Rust<'a> {
         let item = as_node(target).filter(|_| self.item(target).is_some());
         file.or(item).is_some_and(|node| self.has_fact(node, facts::HIDDEN_ITEM))
     }
+}
+
+fn as_import(links: &Links, meaning: Meaning) -> Option<&Import> {
+    let Meaning::Path(path) = meaning else { return None };
+    if let Path::Import(import) = links.paths[path as usize] { Some(&links.imports[import as usize]) } else { None }
 }
