@@ -22,9 +22,11 @@ pub struct Input {
     pub file: Parsed,
     pub items: HashMap<String, Vec<canontra_ir::Node>>,
     pub impls: Vec<canontra_ir::Node>,
-    /// What stood round parts of the file, by their bytes.
-    wrappers: Vec<(Range<usize>, Wrapper)>,
+    wrappers: Wrappers,
 }
+
+/// What stood round parts of the file, by their bytes.
+type Wrappers = Vec<(Range<usize>, Wrapper)>;
 
 enum Wrapper {
     /// An arm of `cfg_if!`, or a call's leading `#![condition]`, as in `feature!`.
@@ -65,11 +67,7 @@ fn parse_alias(rules: Definition, dialect: Dialect) -> Option<Parsed> {
     Parsed::new(format!("{}type {} = {inner};", lines_before(template), rules.text()).as_bytes(), dialect)
 }
 
-fn parse_items(
-    call: Definition,
-    dialect: Dialect,
-    opens_blocks: bool,
-) -> Option<(Parsed, Vec<(Range<usize>, Wrapper)>)> {
+fn parse_items(call: Definition, dialect: Dialect, opens_blocks: bool) -> Option<(Parsed, Wrappers)> {
     let group = input(call)?;
     let lines = lines_before(group);
     let text = [lines.as_bytes(), call.file.text.as_bytes().get(range(group))?].concat();
@@ -90,7 +88,7 @@ struct Reader {
     shift: (usize, usize),
     /// Whether the calls in impls, traits and modules are unwrapped too.
     opens_blocks: bool,
-    wrappers: Vec<(Range<usize>, Wrapper)>,
+    wrappers: Wrappers,
 }
 
 impl Reader {

@@ -315,7 +315,8 @@ impl<'a> Rust<'a> {
             let path: Vec<&str> =
                 segments(links.word(import.module)).chain([taken]).filter(|it| !it.is_empty()).collect();
             // The path may leave the tree before its end, as `crate::http::Uri` does after an `extern crate http`.
-            let last_module = steps.iter().zip(1..path.len()).filter_map(|(step, next)| Some(((*step)?, next))).last();
+            let last_module =
+                steps.iter().zip(1..path.len()).filter_map(|(step, next)| Some(((*step)?, next))).next_back();
             let Some((origin, next)) = last_module else { return Some(path.join("::") + &rest) };
             rest = path[next + 1..].iter().flat_map(|&segment| ["::", segment]).chain([&*rest]).collect();
             pending.push((origin, path[next]));
