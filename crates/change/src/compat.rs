@@ -98,7 +98,7 @@ pub(crate) fn check(old: &Graph, new: &Graph, files: &[FileDiff], clients: Clien
     let has_same_paths = files.iter().all(|file| file.status == Status::Modified && file.old_path.is_none());
     let touched = has_same_paths.then(|| reached::files([old, new], &reached, &changed));
     let touched = touched.as_deref().map_or(Touched::All, Touched::These);
-    let (old, new) = (Side::new(old, true), Side::new(new, false));
+    let (old, new) = Side::pair(old, new, files);
     let comparison = Comparison { old: &old, new: &new, changed: &changed, reached, touched, clients };
     let mut findings = Vec::new();
     for &(language, rules) in ECOSYSTEMS {

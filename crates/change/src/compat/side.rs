@@ -7,18 +7,22 @@ use canontra_graph::links::{Path, PathIndex};
 use canontra_graph::{FileId, Graph, Node, Reach, Sources, Use};
 use canontra_identity::SymbolId;
 use canontra_ir::{Kind, Link, Marks, Node as TreeNode, Tree};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::memo::Memo;
+use crate::FileDiff;
 use crate::parsed::Parsed;
 
 /// A symbol with more mentions than this gets an index of them.
 const FEW_MENTIONS: usize = 32;
 
+/// A file, once it has been asked for.
+type Slot = Arc<OnceLock<Option<Box<Parsed>>>>;
+
 pub(super) struct Side<'s> {
     pub graph: &'s Graph<'s>,
     pub is_old: bool,
-    files: Vec<OnceLock<Option<Box<Parsed>>>>,
+    files: Vec<Slot>,
     /// Its classes and types, sorted by name.
     types: OnceLock<Vec<Node>>,
     /// What JavaScript's modules pass on from outside the tree.
@@ -30,11 +34,25 @@ pub(super) struct Side<'s> {
 }
 
 impl<'s> Side<'s> {
-    pub fn new(graph: &'s Graph<'s>, is_old: bool) -> Side<'s> {
+    /// The old and the new version. A file whose bytes do not differ is parsed once for both.
+    pub fn pair(old: &'s Graph<'s>, new: &'s Graph<'s>, differing: &[FileDiff]) -> (Side<'s>, Side<'s>) {
+        let differing: HashSet<&str> =
+            differing.iter().flat_map(|file| file.old_path.iter().chain([&file.path])).map(String::as_str).collect();
+        let olds: Vec<Slot> = old.sources.ids().map(|_| Slot::default()).collect();
+        let twin = |path: &str| old.sources.find(path).filter(|_| !differing.contains(path));
+        let news = new
+            .sources
+            .ids()
+            .map(|file| twin(new.sources.path(file)).map_or_else(Slot::default, |twin| olds[twin as usize].clone()))
+            .collect();
+        (Side::new(old, true, olds), Side::new(new, false, news))
+    }
+
+    fn new(graph: &'s Graph<'s>, is_old: bool, files: Vec<Slot>) -> Side<'s> {
         Side {
             graph,
             is_old,
-            files: graph.sources.ids().map(|_| OnceLock::new()).collect(),
+            files,
             types: OnceLock::new(),
             passed_on: OnceLock::new(),
             statements: Memo::default(),

@@ -113,10 +113,21 @@ impl<'s> Comparer<'s> {
                 let fit = self.arguments(by.orient(sources, targets), by, |place| usage::outside_variance(a, place));
                 Some(if is_even { fit } else { BROKEN })
             }
-            (Type::Operator(a, x, sources), Type::Operator(b, y, targets)) => {
-                (a == b && x == y && sources.len() == targets.len()).then(|| {
-                    self.arguments(by.orient(sources, targets), by, |place| usage::operand_variance(*a, sources, place))
-                })
+            (Type::Operator(a, x, sources), Type::Operator(b, y, targets))
+                if a == b && x == y && sources.len() == targets.len() =>
+            {
+                let mut fit = Fit::Same;
+                for (place, (source, target)) in sources.iter().zip(targets.iter()).enumerate() {
+                    fit = fit.max(match self.fits(source, target, by) {
+                        // Types that fit each other may still have other keys, and pass other tests.
+                        Fit::Loose if usage::operand_variance(*a, sources, place) == usage::BOTH => BROKEN,
+                        operand => operand,
+                    });
+                    if !fit.holds() {
+                        break;
+                    }
+                }
+                Some(fit)
             }
             _ => None,
         }

@@ -15,7 +15,7 @@ use super::difference::Supplier;
 use super::evaluate::Evaluator;
 use super::generics::variables;
 use super::relate::origin;
-use super::shapes::{STATIC_PREFIX, Shape};
+use super::shapes::{STATIC_PREFIX, Shape, Slot};
 use super::signatures::Signature;
 use super::types::{Declared, Type, best_typed};
 use super::values;
@@ -283,6 +283,11 @@ impl<'s> Walk<'s> {
             // What builds an instance is no part of its variance.
             let owner = self.owner.take_if(|_| name.starts_with(STATIC_PREFIX));
             self.walk(&member.slot.ty, if member.is(bits::ABSTRACT) { way.through(BOTH) } else { way });
+            // A setter may take another type than its getter gives.
+            let written = |slot: &Slot| slot.at.map(|at| at.quote());
+            if let Some(accepted) = member.accepts.as_ref().filter(|&it| written(it) != written(&member.slot)) {
+                self.walk(&accepted.ty, way.through(CONTRAVARIANT));
+            }
             self.owner = self.owner.or(owner);
         }
     }

@@ -17,8 +17,8 @@ const SYNC: u8 = 2;
 const TRAITS: [(u8, &str); 2] = [(SEND, "Send"), (SYNC, "Sync")];
 
 pub fn compare(check: &mut Check, old: &Item, new: &Item) {
-    let (before, after) = (lacking(old), lacking(new));
-    let lost: Vec<&str> = after.iter().copied().filter(|name| !before.contains(name)).collect();
+    let after = lacking(new);
+    let lost: Vec<&str> = after.into_iter().filter(|name| !lacking(old).contains(name)).collect();
     if !lost.is_empty() {
         check.report(&kinds::BASE_REMOVED, &new.node, format!("is no longer `{}`", lost.join("` or `")));
     }
