@@ -104,7 +104,12 @@ impl<'t, 'a> Reader<'t, 'a> {
         self.text(links.name(node.symbol));
         self.digest(symbol.digest);
         self.code(node);
-        let attached = graph.attached(node).iter().copied().filter(|other| !tree.is_unseen_from(node.file, other.file));
+        // What another file adds to a TypeScript type never runs, and the build check sees it.
+        let is_seen = |other: &Node| match tree.family(node.file) {
+            Some(Family::JavaScript) => other.file == node.file,
+            _ => !tree.is_unseen_from(node.file, other.file),
+        };
+        let attached = graph.attached(node).iter().copied().filter(is_seen);
         for member in graph.members(node).chain(attached) {
             self.to(self.part(member));
         }
