@@ -12,17 +12,22 @@ use canontra_lang_go::kinds::*;
 
 use super::side::Definition;
 use super::types::Type;
-use super::{Api, Check, Comparison, Finding};
+use super::{Api, Check, Comparison, Finding, badness};
 use crate::{Change, kinds};
 use types::{base, demands, implies, inner, is_comparable, read, unaliased, underlying};
 
 /// With a declaration for each platform, each old one must have a new one that fits.
 pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition]) {
     for old in olds {
+        // A file that is gone may have been renamed to any that is new.
         let same_file = news.iter().find(|new| new.path() == old.path());
-        if let Some(new) = same_file.or(news.first()) {
-            declaration(check, unaliased(*old), unaliased(*new));
-        }
+        let mut heirs: Vec<_> =
+            news.iter().filter(|new| same_file.is_none() && olds.iter().all(|it| it.path() != new.path())).collect();
+        heirs.extend(same_file.or(news.first()).filter(|_| heirs.is_empty()));
+        let trials =
+            heirs.into_iter().map(|new| check.trial(|check| declaration(check, unaliased(*old), unaliased(*new))));
+        let best = trials.min_by_key(|found| badness(found));
+        check.findings.extend(best.unwrap_or_default());
     }
 }
 

@@ -307,8 +307,19 @@ impl<'s> Written<'s> {
             TYPEOF_TYPE if let Some(ty) = values::queried(self, first) => ty,
             TYPEOF_TYPE => Type::Operator(TYPEOF_TYPE, outside_name(first).into(), self.type_arguments(node)),
             BIND_INFERRED | BIND_TYPE_PARAMETER => self.parameter(node).unwrap_or(Type::Inferred),
+            MAPPED_TYPE if let Some(record) = self.record(node) => record,
             _ => self.operator(node),
         }
+    }
+
+    /// `{ [_ in K]: T }` is `Record<K, T>`, unless it takes modifiers from the object that its keys are of.
+    fn record(&self, mapped: Definition<'s>) -> Option<Type<'s>> {
+        let [key, keys, value] = operands(mapped).collect::<Vec<_>>()[..] else { return None };
+        let keys = operands(keys).next().filter(|it| it.kind() != KEYOF_TYPE && value.kind() == ANNOTATION)?;
+        let is_of_object = |keys: &Type| matches!(keys, Type::Variable(_, Some(bound)) if matches!(**bound, Type::Operator(KEYOF_TYPE, ..)));
+        let is_plain = !value.subtree().any(|part| part.kind() == TYPE_NAME && part.text() == key.text());
+        let keys = is_plain.then(|| self.read(keys)).filter(|keys| !is_of_object(keys))?;
+        Some(Type::Outside("Record".into(), [keys, self.under(mapped, ANNOTATION)?].into()))
     }
 
     /// `T[]["a"]…` is as deep as it is long, so a very long one is read flat, and fits only its like.

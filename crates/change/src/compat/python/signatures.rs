@@ -241,6 +241,10 @@ fn parameter<'s>(check: &mut Check, types: &Types<'s>, old: &Parameter<'s>, new:
 pub(super) fn value(expression: Definition, depth: usize) -> Type {
     Type::read(expression, &|part| {
         let [constant] = part.resolve()[..] else { return None };
+        // A release is bound to have another number.
+        if constant.text().starts_with("__version") {
+            return None;
+        }
         let written = Variable::of(constant)?.value.filter(|written| written.kind() != CALL && depth < MOST_DEPTH)?;
         Some(value(written, depth + MOST_DEPTH / 3))
     })

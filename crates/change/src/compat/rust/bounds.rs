@@ -129,8 +129,19 @@ impl<'a> Scope<'a> {
 
 /// A function's own lifetimes have no lasting names, so they all count as one.
 fn entry(subject: &Type, bound: &Type) -> (Type, Type) {
+    [subject, bound].map(without_own_lifetimes).into()
+}
+
+/// As an argument, such a lifetime may also be left out.
+fn without_own_lifetimes(found: &Type) -> Type {
     let is_free = |part: &Type| lifetimes::is_lifetime(part) && lifetimes::is_free(name(part));
-    [subject, bound].map(|side| types::map(side, &mut |part| is_free(part).then(lifetimes::elided))).into()
+    types::map(found, &mut |part| match is(part, APPLIED) {
+        true => Some(applied(
+            name(part).to_owned(),
+            parts(part).iter().filter(|it| !is_free(it)).map(without_own_lifetimes).collect(),
+        )),
+        false => is_free(part).then(lifetimes::elided),
+    })
 }
 
 /// The first of some bounds that does not follow from those known, once its parameters have values.

@@ -146,11 +146,26 @@ fn flags(check: &mut Check, sides @ [(old, _), (new, _)]: &[(&Item, Vec<Definiti
 
 /// The public methods and the impls of traits that the macros of the tree write for a call, as their bodies show.
 fn expanded_members(call: Definition<'_>) -> BTreeSet<&str> {
-    let used = call.side.graph.uses(call.symbol()).into_iter().filter_map(|node| call.side.definition(node));
-    // Only some bodies parse, so they are read as text. Formatted code has each header on a line of its own.
+    expanded_lines(call).filter_map(member_on).filter(|name| name.starts_with(char::is_alphabetic)).collect()
+}
+
+/// Whether those are all that a call writes: some, none named by an argument, and none by a further call.
+fn is_all_shown(call: Definition) -> bool {
+    let is_plain = |line: &str| match member_on(line) {
+        Some(name) => name.starts_with(char::is_alphabetic),
+        None => {
+            !["impl", "unsafe impl", "pub ", "$"].iter().any(|start| line.starts_with(start))
+                && (line.starts_with("macro_rules") || !line.contains('!'))
+        }
+    };
+    !expanded_members(call).is_empty() && expanded_lines(call).all(is_plain)
+}
+
+/// Only some bodies parse, so they are read as text. Formatted code has each header on a line of its own.
+fn expanded_lines(call: Definition<'_>) -> impl Iterator<Item = &str> {
+    let used = call.side.graph.uses(call.symbol()).into_iter().filter_map(move |node| call.side.definition(node));
     let bodies = used.filter(|it| it.kind() == MACRO_RULES).filter_map(|rules| rules.file.text.get(range(rules)));
-    let members = bodies.flat_map(str::lines).map(str::trim_start).filter_map(member_on);
-    members.filter(|name| name.starts_with(char::is_alphabetic)).collect()
+    bodies.flat_map(str::lines).map(str::trim_start)
 }
 
 /// The name of the public function, or of the trait of the impl, that a line starts.
@@ -177,14 +192,14 @@ pub fn compare_attached<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>, w
     let is_among = |call: &Definition, others: &[Definition]| others.iter().any(|other| other.text() == call.text());
     let kept: BTreeSet<&str> =
         after.iter().flat_map(|&is| expanded_members(is)).chain(written.iter().copied()).collect();
-    for was in before.iter().filter(|was| is_argument(was) && is_among(was, &after)) {
+    for was in before.iter().filter(|was| is_argument(was) && (is_among(was, &after) || is_all_shown(**was))) {
         for member in expanded_members(*was).difference(&kept) {
             check.report(&kinds::MEMBER_REMOVED, was, format!("no longer gets `{member}` from `{}`", was.text()));
         }
     }
     // Another macro may have taken its place.
     if after.iter().all(|is| is_among(is, &before)) {
-        for was in before.iter().filter(|was| is_argument(was) && !is_among(was, &after)) {
+        for was in before.iter().filter(|was| is_argument(was) && !is_among(was, &after) && !is_all_shown(**was)) {
             let message = format!("is no longer given to `{}`, whose impls cannot be shown to remain", was.text());
             check.report(&kinds::BASE_REMOVED, was, message);
         }

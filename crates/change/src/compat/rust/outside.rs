@@ -56,14 +56,29 @@ fn imported_in(graph: &Graph, Node { file, symbol }: Node, path: &str) -> String
     {
         Some((module, "")) => format!("{module}{rest}"),
         Some((module, name)) => format!("{module}::{name}{rest}"),
-        None => path.to_owned(),
+        None => {
+            let globs = links.imports.iter().filter(|it| {
+                it.symbol == links.module_of(symbol) && it.name.is_some_and(|name| links.word(name) == "*")
+            });
+            let origin = globs.map(|glob| links.word(glob.module)).find(|module| gives_ambiguous(module, first));
+            origin.map_or_else(|| path.to_owned(), |module| format!("{module}::{path}"))
+        }
     }
+}
+
+/// Whether a glob of the standard library gives a name that others of its modules have too.
+fn gives_ambiguous(module: &str, name: &str) -> bool {
+    matches!(
+        (module, name),
+        ("std::io" | "std::fmt" | "core::fmt", "Write" | "Error" | "Result") | ("std::io::prelude", "Write")
+    )
 }
 
 /// What something outside the tree goes by. Its modules are left out, as a crate may offer it through several.
 pub fn outside_name(path: &str) -> String {
     let names: Vec<&str> = path.trim_start_matches(':').split("::").collect();
     match names[..] {
+        ["std", "io", "prelude", "Write"] => "io::Write".to_owned(),
         ["std" | "core" | "libc" | "crate" | "self" | "super", .., name] | [name] if let Some(fixed) = c_type(name) => {
             fixed.to_owned()
         }
