@@ -38,6 +38,11 @@ const LIBRARIES: [(&str, &str); 4] =
 
 const NEWLIB_SYSTEMS: &str = "espidf rtems vita";
 
+/// The processors whose pointers always have 64 bits, and those whose never do.
+const WIDE_PROCESSORS: &str = "arm64ec bpf loongarch64 mips64 mips64r6 nvptx64 powerpc64 riscv64 s390x sparc64 wasm64";
+const NARROW_PROCESSORS: &str =
+    "arm csky hexagon loongarch32 m68k mips mips32r6 powerpc riscv32 sparc wasm32 x86 xtensa";
+
 /// Only bare processors have this.
 pub const SIXTEEN_BITS: &str = "target_pointer_width=\"16\"";
 
@@ -225,6 +230,9 @@ fn conflict((first, is_on): (&str, bool), second: (&str, bool)) -> bool {
             LIBRARIES.iter().any(|(name, systems)| *name == library.trim_matches('"') && !is_among(systems))
         }
         (r#"target_env="newlib""#, false) => is_among(NEWLIB_SYSTEMS),
+        (r#"target_pointer_width="64""#, is_wide) if key == "target_arch" => {
+            if is_wide { NARROW_PROCESSORS } else { WIDE_PROCESSORS }.split(' ').any(|processor| processor == value)
+        }
         ("windows", true) => first == "unix" || key == "target_os",
         (SIXTEEN_BITS, true) if matches!(first, "unix" | "windows") || (key == "target_os" && value != "none") => true,
         (other, is_on) => is_on && other.split_once('=').is_some_and(|it| it.0 == key) && SINGLE_VALUED.contains(&key),

@@ -167,6 +167,11 @@ fn signatures(check: &mut Check, mut old: Signature, mut new: Signature, mut val
         return check.report(&kinds::GENERICS_CHANGED, &at, message);
     }
     values.extend((FIRST..FIRST + old.named).map(|number| (number, Type::Parameter(number))));
+    // The concrete types that are known to serve for an `impl Trait` hide no lifetime.
+    if [&old, &new].map(|side| contains(&side.output, &|part| is(part, IMPL_TYPE))) == [true, false] {
+        let count = new.borrows.output.len().max(old.borrows.output.len());
+        new.borrows.output.resize(count, lifetimes::STATIC.to_owned());
+    }
     old.borrows.pad(&new.borrows);
     new.borrows.pad(&old.borrows);
     let reported = check.findings.len();

@@ -153,6 +153,8 @@ impl<'a> Scope<'a> {
     fn in_tree(&self, path: Definition, given: Vec<Type>) -> Result<Type, Vec<Type>> {
         match &self.api.resolve(path)[..] {
             [] => Err(given),
+            // Where a stand-in is not compiled, its name is that of an import.
+            [only] if self.platform.as_ref().is_some_and(|it| !it.overlaps(&self.api.presence(*only))) => Err(given),
             [first, others @ ..]
                 if others.is_empty() || [first].into_iter().chain(others).all(|it| it.kind() != TYPE_ALIAS) =>
             {
