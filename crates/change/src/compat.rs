@@ -32,6 +32,11 @@ pub(crate) struct Finding {
     pub change: Change,
 }
 
+/// Says that a list has another length.
+fn recounted(noun: &str, before: usize, after: usize) -> String {
+    format!("has {after} {noun}{}, where it had {before}", if after == 1 { "" } else { "s" })
+}
+
 /// Ranks the findings of a trial: the fewest that break come first, then the fewest of all.
 fn badness(findings: &[Finding]) -> (usize, usize) {
     (findings.iter().filter(|finding| finding.change.kind.level == Level::Breaking).count(), findings.len())
@@ -222,12 +227,8 @@ impl Comparison<'_> {
             return self.unparsed(file);
         }
         let (path, line) = self.place(self.old, export);
-        let change = Change::new(
-            &export.name,
-            &kinds::EXPORT_REMOVED,
-            line,
-            format!("can no longer be imported{}", self.origin(export)),
-        );
+        let loss = if export.name == "__getattr__" { "no longer gives names" } else { "can no longer be imported" };
+        let change = Change::new(&export.name, &kinds::EXPORT_REMOVED, line, format!("{loss}{}", self.origin(export)));
         Finding { path, change: change.in_old_version() }
     }
 

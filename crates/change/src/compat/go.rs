@@ -12,7 +12,7 @@ use canontra_lang_go::kinds::*;
 
 use super::side::Definition;
 use super::types::Type;
-use super::{Api, Check, Comparison, Finding, badness};
+use super::{Api, Check, Comparison, Finding, badness, recounted};
 use crate::{Change, kinds};
 use types::{base, demands, implies, inner, is_comparable, read, unaliased, underlying};
 
@@ -108,7 +108,7 @@ fn function(check: &mut Check, old: Definition, new: Definition) {
             } else {
                 &kinds::PARAMETER_REMOVED
             };
-            check.report(kind, &new, format!("has {} {noun}s, where it had {}", after.len(), before.len()));
+            check.report(kind, &new, recounted(noun, before.len(), after.len()));
             continue;
         }
         if list == RESULTS {

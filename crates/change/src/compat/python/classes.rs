@@ -9,8 +9,8 @@ use canontra_lang_python::kinds::*;
 use super::signatures::{Parameter, compare_parameters, parameters};
 use super::subtyping::{Types, Variance, standard_name};
 use super::{Variable, decorators, definitions, enums, has_decorator, keyword, last_name, unaliased, value_of};
-use crate::compat::Check;
 use crate::compat::side::Definition;
+use crate::compat::{Check, recounted};
 use crate::kinds;
 
 /// Every class has these, so defining one is no new member.
@@ -303,7 +303,7 @@ pub(super) fn compare<'s>(check: &mut Check, old: Definition<'s>, new: Definitio
     let [was, is] =
         [old, new].map(|class| scope(class).children().filter(|child| child.kind() == TYPE_PARAMETER).count());
     if was != is && was > 0 && is > 0 {
-        check.report(&kinds::GENERICS_CHANGED, &new, format!("has {is} type parameters, where it had {was}"));
+        check.report(&kinds::GENERICS_CHANGED, &new, recounted("type parameter", was, is));
     }
     // A call goes to `__new__` and then to `__init__`. Where a version has only one of them, that decides.
     let allocators = before.allocator().zip(after.allocator());

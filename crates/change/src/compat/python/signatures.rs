@@ -82,10 +82,15 @@ pub(super) fn compare_all<'s>(check: &mut Check, types: &Types<'s>, olds: &[Defi
         |all: &[Definition<'s>]| -> (Vec<_>, Vec<_>) { all.iter().partition(|&&one| has_decorator(one, "overload")) };
     let ((old_overloads, old_plain), (new_overloads, new_plain)) = (split(olds), split(news));
     if let Some((&old, &new)) = old_plain.last().zip(new_plain.last()) {
-        compare(check, types, old, new);
-        if old_overloads.is_empty() || new_overloads.is_empty() {
-            return;
+        let mut found = check.trial(|check| compare(check, types, old, new));
+        // Overloads that split a signature serve its calls together, as the implementation shows.
+        if old_overloads.is_empty() && (new_overloads.is_empty() || badness(&found).0 == 0) {
+            return check.findings.extend(found);
         }
+        // Calls bind to the implementation, and have the overloads' types.
+        let typed = [&kinds::PARAMETER_TYPE_CHANGED, &kinds::RETURN_TYPE_CHANGED];
+        found.retain(|finding| !typed.contains(&finding.change.kind));
+        check.findings.extend(found);
     }
     let [olds, news] = [(old_overloads, old_plain), (new_overloads, new_plain)]
         .map(|(overloads, plain)| if overloads.is_empty() { plain } else { overloads });

@@ -16,7 +16,7 @@ use crate::compat::types::Type;
 use crate::kinds::{self, Kind};
 
 /// The standard types' direct bases, and the numbers' promotions.
-const BASES: [(&str, &[&str]); 41] = [
+const BASES: [(&str, &[&str]); 45] = [
     ("bool", &["int"]),
     ("int", &["float"]),
     ("float", &["complex"]),
@@ -57,6 +57,10 @@ const BASES: [(&str, &[&str]); 41] = [
     ("Exception", &["BaseException"]),
     ("IntEnum", &["Enum", "int"]),
     ("StrEnum", &["Enum", "str"]),
+    ("BytesIO", &["BinaryIO"]),
+    ("StringIO", &["TextIO"]),
+    ("BinaryIO", &["IO"]),
+    ("TextIO", &["IO"]),
     ("datetime", &["date"]),
 ];
 
@@ -265,6 +269,9 @@ impl<'s> Types<'s> {
                 items.iter().all(|own| is_ellipsis(own) || self.fits(own, item))
             }
             (_, [], [item]) if name == "str" => self.fits(given, item),
+            ("IO", [], [item]) if name != "IO" => {
+                head(item).0 == if self.is_base(name, "TextIO") { "str" } else { "bytes" }
+            }
             // A collection with no arguments holds `Any`.
             (_, [], _) if matches!(name, "list" | "set" | "frozenset" | "dict" | "deque") => true,
             _ if arguments.len() < limits.len() || (name == base && arguments.len() != limits.len()) => false,

@@ -8,9 +8,9 @@ use super::scope::Item;
 use super::syntax::{self, written_type};
 use super::types::{Substitution, contains, is, name, parts, reference, substitute, unify, unit};
 use super::{associated, attributes};
-use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
+use crate::compat::{Check, recounted};
 use crate::{Level, kinds};
 
 /// The number of a function's first type parameter. Those of its impl or trait are lower.
@@ -155,11 +155,7 @@ fn signatures(check: &mut Check, mut old: Signature, mut new: Signature, mut val
     if old.inputs.len() != new.inputs.len() {
         let kind =
             if new.inputs.len() > old.inputs.len() { &kinds::PARAMETER_ADDED } else { &kinds::PARAMETER_REMOVED };
-        return check.report(
-            kind,
-            &at,
-            format!("has {} parameters, where it had {}", new.inputs.len(), old.inputs.len()),
-        );
+        return check.report(kind, &at, recounted("parameter", old.inputs.len(), new.inputs.len()));
     }
     if old.named != 0 && old.named != new.named {
         let message =
