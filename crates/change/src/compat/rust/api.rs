@@ -15,6 +15,7 @@ use super::syntax::{ancestors, arguments, head, parameters, written_path, writte
 use super::{attributes, presence};
 use crate::compat::memo::Memo;
 use crate::compat::side::{Definition, Side};
+use crate::compat::types::Type;
 
 /// Starts the identity of a type or trait of the tree.
 pub const IN_TREE: char = '#';
@@ -53,12 +54,14 @@ pub struct Api<'a> {
     pub passes: Memo<Key, Condition>,
     /// By type: the auto traits that it lacks.
     pub lacks: Memo<Key, u8>,
+    /// By impl: its trait and its type.
+    pub headers: Memo<Place, Arc<Type>>,
 }
 
 impl<'a> Api<'a> {
     pub fn new([side, other]: [&'a Side<'a>; 2], exports: &[Export], other_version: &[Export]) -> Api<'a> {
         let (graph, sources) = (side.graph, side.graph.sources);
-        let (promised, paths, users, unnamed, hidden, narrowed, known, passes, lacks) = Default::default();
+        let (promised, paths, users, unnamed, hidden, narrowed, known, passes, lacks, headers) = Default::default();
         // Both versions are judged by the features that clients will now get.
         let enablers = enablers(if side.is_old { other_version } else { exports });
         let adopted = adopted(exports, other_version);
@@ -79,6 +82,7 @@ impl<'a> Api<'a> {
             known,
             passes,
             lacks,
+            headers,
         };
         let others: HashSet<_> = other_version.iter().map(|export| (&export.module, &export.name)).collect();
         for (export, used) in exports.iter().flat_map(|export| export.meaning.iter().map(move |used| (export, used))) {

@@ -1,10 +1,11 @@
 //! What impls and derives give a type or a trait. A derive is an impl like any other.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use canontra_lang_rust::kinds::*;
 
-use super::api::IN_TREE;
+use super::api::{IN_TREE, place};
 use super::bounds::{self, Bounds};
 use super::conditions::Condition;
 use super::outside::imported_path;
@@ -182,8 +183,10 @@ fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>)
     let (api, identity) = (owner.scope.api, owner.scope.api.identity(owner.node));
     let (mut inherent, mut impls) = (Vec::new(), derived(owner));
     // A macro's input may hold the impls of many types.
-    let is_nearby =
-        |block: &Definition| block.symbol() != owner.node.symbol() || block.text().contains(owner.node.text());
+    let is_nearby = |&block: &Definition| {
+        let read = || Arc::new(node(IMPL, "", written_types(block).map(|part| Scope::new(api).read(part)).collect()));
+        types::contains(&api.headers.get_or(place(block), read), &|part| name(part) == identity)
+    };
     for block in api.impls(owner.node).into_iter().filter(is_nearby) {
         let written: Vec<Definition> = written_types(block).collect();
         let (item, header) = enter(Scope::new(api).item(block), &written, owner, arity);
