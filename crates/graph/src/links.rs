@@ -287,6 +287,14 @@ impl Links {
         &self.mentions[start..end]
     }
 
+    /// Where a path starts.
+    pub fn first_step(&self, path: PathIndex) -> Path {
+        match self.paths[path as usize] {
+            Path::Member(prefix, _) => self.first_step(prefix),
+            first => first,
+        }
+    }
+
     /// A path as text.
     pub fn spell(&self, path: PathIndex) -> String {
         match self.paths[path as usize] {

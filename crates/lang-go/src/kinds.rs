@@ -172,5 +172,7 @@ kinds! {
 pub const SENDS: u32 = 1;
 /// A bit of `CHANNEL_TYPE`.
 pub const RECEIVES: u32 = 2;
+/// The bits of a `UNARY` that receives from a channel.
+pub const RECEIVE: u32 = crate::token::Token::Arrow as u32;
 /// The bits of a `BINARY` that divides.
 pub const DIVISIONS: [u32; 2] = [crate::token::Token::Slash as u32, crate::token::Token::Percent as u32];

@@ -280,6 +280,8 @@ pub mod bits {
     pub const COMPLEX_TARGET: u32 = 1;
     /// On a name whose spelling is seen, if mangling changed that.
     pub const MANGLED: u32 = 1;
+    /// On `COMPARE`: `==`.
+    pub const EQUAL: u32 = 1;
     /// On `BINARY`: `+`.
     pub const ADD: u32 = 1;
     /// On `BINARY`: `-`.
@@ -377,7 +379,7 @@ pub mod bits {
     /// The bits of a comparison.
     pub const fn comparison(operator: CmpOp) -> u32 {
         match operator {
-            CmpOp::Eq => 1,
+            CmpOp::Eq => EQUAL,
             CmpOp::NotEq => 2,
             CmpOp::Lt => 3,
             CmpOp::LtE => 4,

@@ -83,6 +83,8 @@ pub struct Sightings {
     pub reads_docstrings: bool,
     /// A class of this file may pass its subclasses on.
     pub has_subclass_hooks: bool,
+    /// The file imports a library whose queries name the caller's locals, in any string.
+    queries_locals: bool,
     /// A string holds `@name`, which is a local to pandas.
     has_at_name: bool,
     /// Calls that may evaluate a string among the caller's locals.
@@ -123,6 +125,7 @@ impl Sightings {
     pub fn note_import(&mut self, name: &str) {
         self.reads_docstrings |=
             matches!(name, "ply" | "docopt" | "fire" | "argh" | "clize" | "defopt" | "plac" | "typer" | "pydoc");
+        self.queries_locals |= name == "duckdb";
     }
 }
 
@@ -155,7 +158,8 @@ impl Lowerer<'_> {
         let walks_stack =
             self.sightings.stack_walks.iter().any(|&call| self.package_of_callee(call) == Some(b"inspect"));
         let hands_on_exposer = self.scope.exposers.handed_on != 0;
-        self.tree.pins.all |= reads_frames || walks_stack || renames_builtins || hands_on_exposer;
+        self.tree.pins.all |=
+            reads_frames || walks_stack || renames_builtins || hands_on_exposer || self.sightings.queries_locals;
         if reads_signatures {
             for node in self.tree.drafts() {
                 if self.tree.kind(node) == PARAMETER_NAME {

@@ -1,13 +1,14 @@
 //! What each vertex hashes, and what it leads to.
 
+mod compiling;
 mod loading;
 mod strings;
 
 use std::collections::BTreeSet;
 
 use canontra_engine::{Digest, Item};
-use canontra_graph::links::{FILE, Links, Path, PathIndex};
-use canontra_graph::{FileId, Node, Reach, Use, join};
+use canontra_graph::links::{FILE, HintKind, Links, Path, PathIndex, Word};
+use canontra_graph::{FileId, Node, Reach, Use, join, split};
 
 use crate::roles::{self, Family};
 use crate::tree::{Role, Tree};
@@ -37,8 +38,12 @@ impl<'t, 'a> Reader<'t, 'a> {
         let tree = self.tree;
         self.bytes.clear();
         self.bytes.push(vertex.tag());
-        if let Some(file) = vertex.file() {
-            self.text(tree.sources.path(file));
+        match vertex {
+            // A Go package is the same one when a new file becomes its first.
+            Vertex::Unit(file) | Vertex::Clashes(file, _) if tree.family(file) == Some(Family::Go) => {
+                self.text(tree.sources.folder(file))
+            }
+            _ => vertex.file().into_iter().for_each(|file| self.text(tree.sources.path(file))),
         }
         match vertex {
             Vertex::Symbol(node) => self.symbol(node),
@@ -51,6 +56,7 @@ impl<'t, 'a> Reader<'t, 'a> {
             Vertex::Load(file) => self.load(file),
             Vertex::TestCode(file) => self.test_code(file),
             Vertex::Unit(first) => self.unit(first),
+            Vertex::Clashes(first, with_tests) => self.clashes(first, with_tests),
             Vertex::Whole(file) => self.whole(file),
             Vertex::Bytes(file) => self.file_bytes(file),
             Vertex::Data(project) => self.data(project),
@@ -147,8 +153,15 @@ impl<'t, 'a> Reader<'t, 'a> {
     /// The edges of a symbol's own code.
     fn code(&mut self, node: Node) {
         let links = self.tree.sources.links(node.file);
+        let hints = if node.symbol == FILE { links.hints_of(FILE) } else { &[] };
+        let main_only: Vec<Word> = hints.iter().filter(|it| it.kind == HintKind::MainOnly).map(|it| it.value).collect();
         for mention in links.mentions_of(node.symbol) {
-            self.path(node.file, mention.path);
+            // Whatever runs a file as a program depends on all of its project.
+            if main_only.is_empty()
+                || !matches!(links.first_step(mention.path), Path::Name(_, it) if main_only.contains(&it))
+            {
+                self.path(node.file, mention.path);
+            }
         }
         self.hints(node);
     }
@@ -194,11 +207,20 @@ impl<'t, 'a> Reader<'t, 'a> {
                 self.path(node.file, path);
             }
         } else {
+            // The scope leaves out a plain list of exports.
+            if tree.family(node.file) == Some(Family::JavaScript) {
+                self.digest(links.symbol(node.symbol).digest);
+            }
             let names: BTreeSet<&str> = links.imports.iter().map(|import| links.word(import.alias)).collect();
             names.into_iter().for_each(|name| self.text(name));
             self.all(tree.graph.loads(node.file).iter().map(|&file| Vertex::module(file)));
             if roles::stem_and_extension(tree.sources.path(node.file)).0 == "__init__" {
-                let submodules = tree.directly_in(tree.sources.folder(node.file));
+                let folder = tree.sources.folder(node.file);
+                let is_inner = |&file: &FileId| {
+                    let path = tree.sources.path(file);
+                    split(path.strip_suffix("/__init__.py").unwrap_or(path)).0 == folder
+                };
+                let submodules = tree.sources.under(folder).filter(is_inner);
                 self.all(submodules.filter(|&file| tree.role(file) == Role::Code).map(Vertex::module));
             }
         }
@@ -206,6 +228,9 @@ impl<'t, 'a> Reader<'t, 'a> {
 
     fn whole(&mut self, file: FileId) {
         let links = self.tree.sources.links(file);
+        if links.hints_of(FILE).iter().any(|hint| hint.kind == HintKind::MainOnly) {
+            self.digest(links.symbol(FILE).digest);
+        }
         for (symbol, entry) in (0..).zip(&links.symbols) {
             let node = Node { file, symbol };
             self.to(if entry.item == Item::Module { Vertex::Scope(node) } else { Vertex::Symbol(node) });

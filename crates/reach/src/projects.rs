@@ -71,6 +71,12 @@ impl<'a> Projects<'a> {
         std::iter::successors(Some(self.get(project)), |inner| Some(self.get(inner.parent?)))
     }
 
+    /// The projects whose manifests give them a name.
+    pub fn called(&self, name: &str) -> impl Iterator<Item = ProjectId> {
+        let name = plain(name);
+        (0..).zip(&self.all).filter(move |(_, project)| project.names().contains(&name)).map(|(id, _)| id)
+    }
+
     /// The projects that a project holds, and those that its manifests name.
     pub fn needed_by(&self, id: ProjectId) -> Vec<ProjectId> {
         let project = self.get(id);

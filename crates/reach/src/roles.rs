@@ -66,7 +66,8 @@ pub(crate) fn is_in_test_folder(path: &str) -> bool {
 
 /// Whether a file that is not source code is one that no test reads unless code names it.
 pub(crate) fn is_inert(path: &str, text: impl FnOnce() -> Option<String>) -> bool {
-    if is_in_test_folder(path) {
+    // One template may include another.
+    if is_in_test_folder(path) || is_under(path, "templates") {
         return false;
     }
     if path.starts_with(".github/workflows/") || path.starts_with(".github/actions/") {

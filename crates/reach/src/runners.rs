@@ -8,14 +8,15 @@ mod rust;
 
 use std::sync::Arc;
 
-use canontra_graph::FileId;
+use canontra_graph::links::HintKind;
+use canontra_graph::{FileId, split};
 use foldhash::{HashMap, HashSet};
 
 use crate::Command;
 use crate::roles::{self, Family};
 use crate::tree::{Tree, or_dot};
 use crate::vertex::{ProjectId, Vertex};
-pub(crate) use javascript::modules_named;
+pub(crate) use javascript::{file_named, modules_named, stand_ins};
 
 /// A test runner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,6 +84,8 @@ pub(crate) struct Found {
     pub folder_names: HashSet<String>,
     /// By project: the words of runner settings that map module names to other places.
     aliases: HashMap<ProjectId, HashSet<String>>,
+    /// By project: the other projects that those settings name a folder of.
+    alias_targets: HashMap<ProjectId, Vec<ProjectId>>,
 }
 
 impl Found {
@@ -115,7 +118,7 @@ pub(crate) fn find(tree: &Tree) -> Found {
             let (argv, variables) = (declared.command.clone(), declared.variables.clone());
             test.suite = Arc::new(Suite { argv, variables, is_declared: true, ..Suite::clone(&test.suite) });
         }
-        if !reaches_code(tree, test, &tests) {
+        if !reaches_code(tree, test, &tests) || lends_its_project(tree, test.file) {
             test.edges.push(Vertex::Project(project));
         }
         // A Rust library that is built for another language is imported under a name that no file has.
@@ -160,10 +163,38 @@ fn reaches_code(tree: &Tree, test: &FoundTest, tests: &HashSet<FileId>) -> bool 
     false
 }
 
+/// Whether a test uses code of another project that may run anything, and so may be told to run the test's own.
+fn lends_its_project(tree: &Tree, test: FileId) -> bool {
+    if tree.projects.all.len() == 1 || tree.family(test).is_none_or(Family::is_compiled) {
+        return false;
+    }
+    let links = tree.sources.links(test);
+    let used = (0..links.paths.len() as u32).flat_map(|path| tree.graph.meaning(test, path)).map(|used| used.node.file);
+    let foreign: HashSet<FileId> = used.filter(|&file| tree.projects.of(file) != tree.projects.of(test)).collect();
+    foreign.into_iter().map(|file| tree.sources.links(file)).any(|links| {
+        links.hints.iter().any(|hint| {
+            matches!(hint.kind, HintKind::Anything | HintKind::ComputedImport) && links.word(hint.value).is_empty()
+        })
+    })
+}
+
+/// Whether a file that is named like a test is a sample for other tests to read. A folder called `fixtures` may just
+/// as well be a package with tests of its own.
+fn is_sample(tree: &Tree, file: FileId) -> bool {
+    let path = tree.sources.path(file);
+    let is_in_package = || {
+        let (outer, name) = split(tree.sources.folder(file));
+        name == "fixtures"
+            && (!roles::is_in_test_folder(&format!("{outer}/")) || tree.family(file) == Some(Family::Go))
+            && !tree.snapshot.settings.is_declared_data(path.as_bytes())
+    };
+    tree.is_data(file) && !is_in_package()
+}
+
 /// Whether a source file is a test. The settings overrule its runner's convention.
 fn is_test(tree: &Tree, file: FileId, by_convention: impl FnOnce() -> bool) -> bool {
     let verdict = tree.snapshot.settings.tests.verdict(tree.sources.path(file).as_bytes());
-    verdict.unwrap_or_else(|| by_convention() && !tree.is_data(file))
+    verdict.unwrap_or_else(|| by_convention() && !is_sample(tree, file))
 }
 
 /// A path from a folder that holds it, written so that no program takes it for an option.

@@ -25,6 +25,8 @@ pub(crate) enum Vertex {
     TestCode(FileId),
     /// All that is compiled together: a Go package by its first file, or a Rust crate by its root.
     Unit(FileId),
+    /// What clashes among the Go files of a folder, by the first of them. With `true`, its tests count too.
+    Clashes(FileId, bool),
     /// Every symbol of a file, and its loading.
     Whole(FileId),
     /// A file's bytes.
@@ -59,6 +61,7 @@ impl Vertex {
             Vertex::Build(_) => 11,
             Vertex::Group(_) => 12,
             Vertex::Meanings(..) => 13,
+            Vertex::Clashes(..) => 14,
         }
     }
 
@@ -70,6 +73,7 @@ impl Vertex {
             | Vertex::Meanings(file, _)
             | Vertex::TestCode(file)
             | Vertex::Unit(file)
+            | Vertex::Clashes(file, _)
             | Vertex::Whole(file)
             | Vertex::Bytes(file) => Some(file),
             Vertex::Data(_) | Vertex::Project(_) | Vertex::Group(_) | Vertex::Test(_) | Vertex::Build(_) => None,
@@ -82,7 +86,9 @@ impl Vertex {
         use Vertex::*;
         match self {
             Symbol(_) | Scope(_) | Module(_) | Meanings(..) | Whole(_) | Bytes(_) => true,
-            Load(_) | TestCode(_) | Unit(_) | Data(_) | Project(_) | Group(_) | Test(_) | Build(_) => false,
+            Load(_) | TestCode(_) | Unit(_) | Clashes(..) | Data(_) | Project(_) | Group(_) | Test(_) | Build(_) => {
+                false
+            }
         }
     }
 

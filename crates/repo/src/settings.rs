@@ -126,7 +126,12 @@ impl Settings {
     /// Whether a source file counts by its bytes, going by its path.
     pub fn is_data(&self, path: &[u8]) -> bool {
         path.rsplit(|&byte| byte == b'/').skip(1).any(|folder| DATA_FOLDERS.contains(&folder))
-            || self.data.matches(path)
+            || self.is_declared_data(path)
+    }
+
+    /// Whether the settings themselves say so.
+    pub fn is_declared_data(&self, path: &[u8]) -> bool {
+        self.data.matches(path)
     }
 }
 

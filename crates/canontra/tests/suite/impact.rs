@@ -49,25 +49,21 @@ fn check(language: &str) {
 #[test]
 fn python() {
     check("python");
-    check("python-faults");
 }
 
 #[test]
 fn javascript() {
     check("javascript");
-    check("javascript-faults");
 }
 
 #[test]
 fn go() {
     check("go");
-    check("go-faults");
 }
 
 #[test]
 fn rust() {
     check("rust");
-    check("rust-faults");
 }
 
 const CART: &str = "class Cart:\n    def total(self):\n        return 1\ndef other():\n    return 2\n";

@@ -120,8 +120,9 @@ impl<'a> Go<'a> {
         let own = self.sources.folder(file);
         let found = self.modules.folders(own, path).find_map(|folder| self.by_folder.get_key_value(folder.as_str()));
         let with_tests = self.is_test(file) && found.is_some_and(|(&folder, _)| folder == own);
-        let can_be_imported =
-            |&&package: &&usize| self.packages[package].name != "main" && !self.packages[package].files.is_empty();
+        let can_be_imported = move |&&package: &&usize| {
+            (with_tests || self.packages[package].name != "main") && !self.packages[package].files.is_empty()
+        };
         found
             .into_iter()
             .flat_map(|(_, packages)| packages)

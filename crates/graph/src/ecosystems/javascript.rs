@@ -31,6 +31,9 @@ use files::Found;
 use jsx::Jsx;
 use locate::Locator;
 
+/// How a [`Path::Text`] starts that is a module's specifier.
+const SPECIFIER: &str = "import ";
+
 pub(super) struct JavaScript<'a> {
     sources: &'a Sources<'a>,
     locator: Locator<'a>,
@@ -332,9 +335,16 @@ impl<'a> Ecosystem<'a> for JavaScript<'a> {
         self.outside_origin(file, import)
     }
 
-    /// A file mentions the JSX factory, or its own `exports`.
+    /// A file mentions a module by its specifier, the JSX factory, or its own `exports`.
     fn text(&self, resolver: &mut Resolver<'a, '_>, file: FileId, text: &'a str) -> Targets {
-        if text == jsx::FACTORY { self.factories(resolver, file) } else { smallvec![Target::Module(file)] }
+        match text.strip_prefix(SPECIFIER) {
+            Some(specifier) => {
+                let found = self.locator.find(file, specifier).into_iter();
+                found.map(Target::Module).chain([Target::External]).collect()
+            }
+            None if text == jsx::FACTORY => self.factories(resolver, file),
+            None => smallvec![Target::Module(file)],
+        }
     }
 
     /// `A.prototype.m` and `A.f` belong to `A`, and all other exports to a value that is the whole module.

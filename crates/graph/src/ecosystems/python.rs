@@ -36,7 +36,32 @@ pub(super) fn describe(file: &mut Extraction) {
             file.mention(node, path);
         }
     }
+    namespaces(file);
     surface::describe(file);
+}
+
+/// `module.__dict__` gives all of a module, so the code mentions the module itself.
+fn namespaces(file: &mut Extraction) {
+    let tree = file.tree;
+    for text in ["__dict__", "__getattribute__"].iter().filter_map(|name| tree.texts.find(name.as_bytes())) {
+        for node in tree.nodes_where(|kind, _| kind == kinds::ATTRIBUTE).filter(|&node| tree.text(node) == text) {
+            let members: Vec<_> =
+                tree.subtree(node.next()).take_while(|&it| tree.kind(it) == kinds::ATTRIBUTE).collect();
+            let first = members.last().unwrap_or(&node).next();
+            let is_imported = tree.kind(first) == kinds::NAME
+                && file
+                    .links
+                    .imports
+                    .iter()
+                    .any(|import| file.links.word(import.alias).as_bytes() == tree.bytes(first));
+            let Some(mut path) = is_imported.then(|| file.root(first, file.owner(node))).flatten() else { continue };
+            for &member in members.iter().rev() {
+                let member = file.word_of(member);
+                path = file.path(Path::Member(path, member));
+            }
+            file.mention(node, path);
+        }
+    }
 }
 
 fn is_builtin(name: &str) -> bool {
@@ -213,8 +238,16 @@ impl<'a> Ecosystem<'a> for Python<'a> {
     fn member(&self, resolver: &mut Resolver<'a, '_>, module: ModuleId, name: &'a str) -> Targets {
         let files = self.modules.get(module).files();
         let mut targets: Targets = files.iter().flat_map(|&file| self.bound(resolver, file, name)).collect();
-        if targets.iter().all(|&target| target == Target::External) {
-            targets.extend(self.modules.child(module, name).map(Target::Module));
+        // A package's own name hides a submodule, unless the package imports that under the name too.
+        let imports_it = |&file: &FileId| {
+            let links = self.sources.links(file);
+            let mut imports = links.imports.iter().filter(|it| it.name.is_some_and(|own| links.word(own) == name));
+            imports.any(|it| self.find(file, links.word(it.module)).is_some_and(|found| found.contains(&module)))
+        };
+        if let Some(child) = self.modules.child(module, name)
+            && (targets.iter().all(|&target| target == Target::External) || files.iter().any(imports_it))
+        {
+            targets.push(Target::Module(child));
         }
         for &file in files.iter().filter(|_| targets.is_empty()).collect::<Vec<_>>() {
             if !self.sources.is_parsed(file) {

@@ -210,6 +210,10 @@ impl Extraction<'_> {
                 if let Some(alias) = alias {
                     let path = self.path(Path::Import(self.links.imports.len() as u32));
                     self.alias(alias, path);
+                    // A name that only `global` declares means the function that assigns it.
+                    if symbol != FILE && self.bindings.of(alias).is_none() {
+                        self.mention(alias, path);
+                    }
                 }
                 self.links.imports.push(entry);
                 self.import_nodes.push(node);

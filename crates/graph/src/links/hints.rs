@@ -12,7 +12,7 @@ use canontra_ir::{Access, Api, Flow, Link, Marks, Node, Order, Role, Text, Tree}
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Extraction, SymbolIndex, Word};
+use super::{Extraction, FILE, Meaning, Path, Scope, SymbolIndex, Word};
 
 /// How much of a symbol takes effect when its file is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -49,6 +49,10 @@ pub enum HintKind {
     ComputedImport,
     /// It may run anything in the project: a subprocess, a bundler, a scan of packages.
     Anything,
+    /// The file has code that runs only when it is the main program. The value is a name that only that code uses.
+    MainOnly,
+    /// It lists a folder.
+    ListsFolder,
     /// It may use any name of its own module.
     OwnModule,
     /// The name of an environment variable.
@@ -68,7 +72,7 @@ pub enum HintKind {
     Hashed,
     /// The symbol is a variable whose value holds a list, a set or a dictionary.
     Unhashable,
-    /// Something that may stop the file from loading, such as a name that is used before it is defined.
+    /// Something that may stop the file from loading or compiling, such as a name that is used before it is defined.
     Suspect,
     /// It reads the documentation or the source text of what it names.
     ReadsSource,
@@ -100,12 +104,14 @@ type Trigger = (&'static str, &'static str, HintKind);
 struct Rules {
     is_compiled: bool,
     triggers: &'static [Trigger],
+    /// The names of the functions that list a folder.
+    listers: &'static str,
     /// Looks at each node.
     visit: fn(&mut Extraction),
     /// How much of a symbol takes effect on loading. It is asked of members before their holders.
     loading: fn(&mut Extraction, SymbolId) -> Loading,
-    /// The imports that matter only to the code that uses their names, sorted.
-    plain_imports: fn(&Extraction) -> Vec<Node>,
+    /// The parts of a module's own code that cannot change what loading it does, sorted.
+    left_out: fn(&Extraction) -> Vec<Node>,
 }
 
 pub(super) fn add(dialect: Dialect, file: &mut Extraction, hasher: &mut PartHasher) {
@@ -118,7 +124,7 @@ pub(super) fn add(dialect: Dialect, file: &mut Extraction, hasher: &mut PartHash
         _ => return,
     };
     let tree = file.tree;
-    let triggers = triggered_texts(file, rules.triggers);
+    let triggers = triggered_texts(file, rules);
     (rules.visit)(file);
     let is_use = |_, role: &Role| role.link == Link::Member || role.name.is_some_and(|name| name.binds.is_none());
     for node in tree.nodes_where(is_use).take_while(|_| !triggers.is_empty()) {
@@ -185,7 +191,8 @@ impl Extraction<'_> {
 
     /// Notes a string literal, if it could be a path or a variable's name.
     fn string(&mut self, node: Node, text: &[u8]) {
-        let is_in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./*@+{},".contains(byte) || !byte.is_ascii();
+        let is_in_path =
+            |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./*@+{},%$[]".contains(byte) || !byte.is_ascii();
         let is_in_variable = |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || *byte == b'_';
         // A name with spaces is taken only with an extension, which prose rarely ends in.
         let has_extension = || {
@@ -204,24 +211,39 @@ impl Extraction<'_> {
     }
 }
 
-fn triggered_texts(file: &Extraction, triggers: &[Trigger]) -> Vec<(Text, HintKind)> {
-    let find = |word: &str| file.tree.texts.find(word.as_bytes());
-    let mut texts = Vec::new();
+/// The names that give hints. An import that binds none at the top level gives its hint where it stands.
+fn triggered_texts(
+    file: &mut Extraction,
+    &Rules { triggers, listers, is_compiled, .. }: &Rules,
+) -> Vec<(Text, HintKind)> {
+    let tree = file.tree;
+    let find = |word: &str| tree.texts.find(word.as_bytes());
+    let mut texts: Vec<_> = listers.split(' ').filter_map(find).map(|text| (text, HintKind::ListsFolder)).collect();
     for &(_, word, kind) in
         triggers.iter().filter(|(other, word, _)| !word.is_empty() && (other.is_empty() || find(other).is_some()))
     {
         texts.extend(find(word).map(|text| (text, kind)));
     }
-    for import in &file.links.imports {
+    let mut unnamed = Vec::new();
+    for (index, import) in (0..).zip(&file.links.imports) {
         let module = file.links.word(import.module).trim_start_matches("node:");
         let is_from = |name: &str| {
             module.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/', ':']))
         };
         for &(_, _, kind) in triggers.iter().filter(|(name, word, _)| word.is_empty() && is_from(name)) {
-            let names = [file.links.word(import.alias), crate::split(module).1];
+            let links = &file.links;
+            let bound = links.definitions.iter().filter(|it| {
+                it.scope == Scope::Symbol(FILE)
+                    && matches!(it.meaning, Meaning::Path(path) if links.first_step(path) == Path::Import(index))
+            });
+            let mut names: Vec<&str> = bound.map(|it| links.word(it.name)).collect();
+            // Go and Rust name a package by its path, and there an import does nothing by itself.
+            unnamed.extend((names.is_empty() && !is_compiled).then(|| (file.import_nodes[index as usize], kind)));
+            names.extend([links.word(import.alias), crate::split(module).1]);
             texts.extend(names.into_iter().filter_map(find).map(|text| (text, kind)));
         }
     }
+    unnamed.into_iter().for_each(|(node, kind)| file.hint(node, kind, b""));
     texts
 }
 
@@ -237,26 +259,54 @@ fn outward(tree: &Tree, node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(Some(node), |&inner| (inner != Node::ROOT).then(|| tree.parent(inner)))
 }
 
+/// By symbol: whether its place among a module's statements counts. It does if defining it has an effect, reads a
+/// name that changes, or is under a condition, and if an import or code that runs on loading names it.
+fn places(file: &Extraction, left_out: &[Node]) -> Vec<bool> {
+    let Extraction { tree, outline, ref links, .. } = *file;
+    let text = |word: Word| tree.texts.find(links.word(word).as_bytes());
+    let mut named: HashSet<Text> = links.imports.iter().filter_map(|import| text(import.alias)).collect();
+    let written = links.mentions.iter().filter(|it| it.writes).map(|it| links.paths[it.path as usize]);
+    let mut changing: HashSet<Text> =
+        written.filter_map(|path| if let Path::Name(_, name) = path { text(name) } else { None }).collect();
+    let (mut bound, mut reads) = (HashSet::default(), Vec::new());
+    let mut left_out = left_out.iter().peekable();
+    for node in outside_bodies(tree, Node::ROOT) {
+        let Some(name) = tree.role(node).name else { continue };
+        while left_out.next_if(|&&root| tree.end(root) <= node).is_some() {}
+        let counts = left_out.peek().is_none_or(|&&root| node < root);
+        if counts && (name.binds.is_none() || name.access == Access::Update) {
+            named.insert(tree.text(node));
+            reads.push(node);
+        }
+        let is_global = || file.bindings.of(node).is_some_and(|id| file.bindings[id].scope == Node::ROOT);
+        if name.binds.is_some() && is_global() && !bound.insert(tree.text(node)) {
+            changing.insert(tree.text(node));
+        }
+    }
+    let has_place = |id: SymbolId| {
+        let (node, mut outer) = (outline.symbol(id).node, outward(tree, tree.parent(outline.symbol(id).node)));
+        !matches!(tree.role(node).api, Api::Declares(Item::Type))
+            && (links.symbol(id.0).loading != Loading::Inert
+                || named.contains(&tree.text(node))
+                || outer.any(|outer| tree.role(outer).flow != Flow::Plain))
+    };
+    let mut places: Vec<bool> = std::iter::once(false).chain(outline.symbols().map(has_place)).collect();
+    let readers = reads.into_iter().filter(|&node| changing.contains(&tree.text(node))).map(|node| file.owner(node));
+    for symbol in readers.chain(links.imports.iter().map(|import| import.symbol)) {
+        places[symbol as usize] |= links.symbol(symbol).item == Item::Variable;
+    }
+    places
+}
+
 fn add_outlines(file: &mut Extraction, rules: &Rules, hasher: &mut PartHasher) {
-    let (is_compiled, plain_imports) = (rules.is_compiled, (rules.plain_imports)(file));
+    let (is_compiled, left_out) = (rules.is_compiled, (rules.left_out)(file));
     let Extraction { tree, outline, bindings, .. } = *file;
     let is_symbol = |node: Node| {
         matches!(tree.role(node).api, Api::Declares(item) if item != Item::Export)
             && outline.symbol(outline.owner(node)).node == node
     };
-    // A definition's place counts if it is under a condition, or if an import or code that runs on loading names it.
-    let named =
-        outside_bodies(tree, Node::ROOT).filter(|&node| tree.role(node).name.is_some_and(|name| name.binds.is_none()));
-    let aliases =
-        file.links.imports.iter().filter_map(|import| tree.texts.find(file.links.word(import.alias).as_bytes()));
-    let named: HashSet<Text> = named.map(|node| tree.text(node)).chain(aliases).take_while(|_| !is_compiled).collect();
-    let has_place = |node: Node| {
-        let is_value = !matches!(tree.role(node).api, Api::Declares(Item::Type));
-        let mut outer = outward(tree, tree.parent(node));
-        !is_compiled
-            && is_value
-            && (named.contains(&tree.text(node)) || outer.any(|outer| tree.role(outer).flow != Flow::Plain))
-    };
+    let places = (!is_compiled).then(|| places(file, &left_out));
+    let has_place = |node: Node| places.as_ref().is_some_and(|places| places[outline.owner(node).index()]);
     let own_code = |node: Node| match tree.role(node) {
         _ if is_symbol(node) => {
             if has_place(node) {
@@ -265,7 +315,7 @@ fn add_outlines(file: &mut Extraction, rules: &Rules, hasher: &mut PartHasher) {
                 Part::Nothing
             }
         }
-        _ if plain_imports.binary_search(&node).is_ok() => Part::Nothing,
+        _ if left_out.binary_search(&node).is_ok() => Part::Nothing,
         role if role.order == Order::Runs && role.scope.is_none() => Part::Children,
         _ => Part::Whole,
     };

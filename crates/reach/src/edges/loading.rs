@@ -1,28 +1,19 @@
-//! What loading or compiling a file depends on.
-
-use std::collections::BTreeSet;
+//! What loading a file depends on.
 
 use canontra_engine::Item;
-use canontra_graph::links::{FILE, HintKind, Loading, Path};
+use canontra_graph::links::{HintKind, Loading, Path};
 use canontra_graph::{FileId, Node, ancestors, split};
-use foldhash::HashSet;
 
 use super::Reader;
 use crate::projects::find_in;
 use crate::roles::{self, Family};
-use crate::tree::{Role, Tree};
+use crate::tree::Tree;
 use crate::vertex::Vertex;
 
 /// A longer chain of base classes is taken to act on its subclasses.
 const MOST_BASES: u32 = 12;
 /// A longer chain of variables is taken to end at a list.
 const MOST_ALIASES: u32 = 3;
-/// Common standard packages whose `init` changes nothing that other packages see.
-const INERT_GO_PACKAGES: &str = "bufio bytes cmp container/heap container/list context embed encoding \
-    encoding/base64 encoding/binary encoding/csv encoding/hex encoding/json encoding/xml errors fmt io io/fs \
-    io/ioutil iter log log/slog maps math math/big math/bits math/rand math/rand/v2 net/url os os/exec path \
-    path/filepath reflect regexp runtime slices sort strconv strings sync sync/atomic testing text/template time \
-    unicode unicode/utf16 unicode/utf8 unsafe";
 
 impl Reader<'_, '_> {
     pub(super) fn load(&mut self, file: FileId) {
@@ -156,6 +147,11 @@ impl Reader<'_, '_> {
                 let links = sources.links(loaded);
                 let lists = (0..links.symbols.len() as u32).filter(|&symbol| links.name(symbol) == "__all__");
                 self.all(lists.map(|symbol| Vertex::Symbol(Node { file: loaded, symbol })));
+                // A package's list may name submodules, which are then loaded.
+                let is_package = sources.path(loaded).ends_with("__init__.py");
+                let listed = links.hinted(HintKind::Path).filter(|it| is_package && links.name(it.0) == "__all__");
+                let paths = listed.flat_map(|(_, name)| [format!("{name}.py"), format!("{name}/__init__.py")]);
+                self.all(paths.filter_map(|path| find_in(sources, sources.folder(loaded), &path)).map(Vertex::Load));
             }
         }
     }
@@ -168,96 +164,13 @@ impl Reader<'_, '_> {
         let is_mock = |&mock: &FileId| roles::stem_and_extension(sources.path(mock)).0 == stem;
         self.all(sources.under(mocks.trim_start_matches('/')).filter(is_mock).map(Vertex::module));
         let project = tree.projects.of(file);
-        if tree.graph.outside_imports(file).any(|module| tree.found.may_be_alias(tree, project, module)) {
-            self.to(Vertex::Project(project));
+        for module in tree.graph.outside_imports(file) {
+            self.all(crate::runners::stand_ins(tree, project, module));
         }
-    }
-
-    /// A file that is compiled with others.
-    fn compile(&mut self, file: FileId, family: Family) {
-        let (tree, links) = (self.tree, self.tree.sources.links(file));
-        self.digest(links.header);
-        let mut outlines = Vec::new();
-        let mut dangling: Vec<_> = dangling_imports(tree, file).collect();
-        for (index, symbol) in (0..).zip(&links.symbols) {
-            let node = Node { file, symbol: index };
-            if family == Family::Rust && tree.is_test_code(node) {
-                continue;
-            }
-            // A method or an impl may be needed though nothing names it.
-            let is_needed = matches!(symbol.item, Item::Method | Item::Block) || symbol.loading == Loading::Outline;
-            if symbol.loading == Loading::Whole {
-                self.digest(symbol.digest);
-                self.to(self.part(node));
-            } else if index != FILE && (is_needed || tree.is_mentioned(node)) {
-                outlines.extend(symbol.outline);
-            }
-            let paths = links.mentions_of(index).iter().map(|mention| mention.path);
-            dangling.extend(paths.filter(|&path| {
-                tree.graph.is_dangling(file, path) && (family == Family::Go || self.is_from_module(file, path))
-            }));
-        }
-        outlines.sort_unstable();
-        outlines.into_iter().for_each(|outline| self.digest(outline));
-        self.paths(file, dangling);
-        let aliases = links.hinted(HintKind::Alias).map(|(symbol, _)| Node { file, symbol });
-        self.all(aliases.flat_map(|alias| tree.graph.attached(alias)).map(|&method| Vertex::Symbol(method)));
-        // A file that is embedded must exist, though its content matters only to the code that reads it.
-        tree.graph.embeds(file).iter().for_each(|&embedded| self.text(tree.sources.path(embedded)));
-        if family == Family::Go {
-            let packages = tree.graph.loads(file).iter().copied().chain([tree.graph.unit(file).0]);
-            self.all(packages.map(Vertex::Unit));
-        } else {
-            let roots = tree.graph.roots(file);
-            // A module that several test programs share does not join them.
-            self.all(roots.iter().filter(|_| roots.len() == 1).map(|&root| Vertex::Unit(root)));
-        }
-    }
-
-    /// Whether a Rust path leads through a module. A bare name that nothing declares is mostly the prelude's.
-    fn is_from_module(&self, file: FileId, path: u32) -> bool {
-        let links = self.tree.sources.links(file);
-        matches!(links.paths[path as usize], Path::Member(..)) && !links.spell(path).contains(['!', '$', '*', '#'])
-    }
-
-    pub(super) fn unit(&mut self, first: FileId) {
-        let tree = self.tree;
-        self.all(tree.unit(first).iter().map(|&file| Vertex::Load(file)));
-        if tree.family(first) == Some(Family::Go) {
-            // A package from outside may not exist, or may register something when it is linked.
-            let imports = tree.unit(first).iter().flat_map(|&file| tree.graph.outside_imports(file));
-            let mut imports: BTreeSet<&str> = imports.collect();
-            INERT_GO_PACKAGES.split(' ').for_each(|path| _ = imports.remove(path));
-            imports.into_iter().for_each(|path| self.text(path));
-        }
-        for target in tree.graph.targets.iter().filter(|target| target.root == first) {
-            self.all(target.links.iter().map(|&library| Vertex::Unit(library)));
-            let programs = target.built_by.iter().flat_map(|&root| tree.unit(root));
-            self.all(programs.map(|&file| Vertex::Whole(file)));
-        }
-    }
-
-    pub(super) fn test_code(&mut self, file: FileId) {
-        let (tree, links) = (self.tree, self.tree.sources.links(file));
-        let is_whole = tree.role(file) != Role::Test || !tree.has_hint(file, HintKind::TestOnly);
-        let mentions =
-            links.mentions.iter().filter(|it| is_whole || tree.is_test_code(Node { file, symbol: it.symbol }));
-        // Tests repeat themselves, and a macro's call may mean hundreds of symbols.
-        let paths: HashSet<u32> = mentions.map(|mention| mention.path).collect();
-        let uses = paths.iter().flat_map(|&path| tree.graph.meaning(file, path)).map(|used| used.node);
-        let own: HashSet<Node> = uses.filter(|&node| node.symbol != FILE && !tree.is_mentioned(node)).collect();
-        let mut outlines: Vec<_> =
-            own.iter().filter_map(|node| tree.sources.links(node.file).symbol(node.symbol).outline).collect();
-        let dangling = paths.into_iter().filter(|&path| tree.graph.is_dangling(file, path)).collect();
-        outlines.sort_unstable();
-        outlines.dedup();
-        outlines.into_iter().for_each(|outline| self.digest(outline));
-        self.paths(file, dangling);
-        self.to(Vertex::Load(file));
     }
 
     /// Hashes a set of paths.
-    fn paths(&mut self, file: FileId, mut paths: Vec<u32>) {
+    pub(super) fn paths(&mut self, file: FileId, mut paths: Vec<u32>) {
         paths.sort_unstable();
         paths.dedup();
         let links = self.tree.sources.links(file);
@@ -275,7 +188,7 @@ impl Reader<'_, '_> {
     }
 }
 
-fn dangling_imports(tree: &Tree, file: FileId) -> impl Iterator<Item = u32> {
+pub(super) fn dangling_imports(tree: &Tree, file: FileId) -> impl Iterator<Item = u32> {
     let imports = (0..).zip(&tree.sources.links(file).paths).filter(|(_, path)| matches!(path, Path::Import(_)));
     imports.map(|(path, _)| path).filter(move |&path| tree.graph.is_dangling(file, path))
 }

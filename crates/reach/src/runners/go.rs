@@ -29,7 +29,8 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
         let suite = Suite::new(module, Runner::Go, &["go", "test"]);
         // One program holds all of a folder's tests.
         let together: Vec<FileId> = files.iter().copied().filter(|&file| is_test_file(sources.path(file))).collect();
-        let compiled = found.group(folder, together.iter().map(|&other| Vertex::TestCode(other)).collect());
+        let compiled = together.iter().map(|&other| Vertex::TestCode(other)).chain([Vertex::Clashes(files[0], true)]);
+        let compiled = found.group(folder, compiled.collect());
         for &file in files.iter().filter(|&&file| is_test(tree, file, || together.contains(&file))) {
             let edges = vec![Vertex::Whole(file), compiled];
             found.tests.push(FoundTest { file, suite: suite.clone(), arguments: vec![vec![package.clone()]], edges });

@@ -1,5 +1,7 @@
 //! jest, vitest, mocha and `node --test`.
 
+mod named;
+
 use std::sync::Arc;
 
 use canontra_graph::layout::{TestFor, test_marks};
@@ -16,16 +18,18 @@ use crate::vertex::{ProjectId, Vertex};
 
 const EXTENSIONS: [&str; 9] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "json"];
 const RUNNERS: [(&str, Runner); 3] = [("vitest", Runner::Vitest), ("jest", Runner::Jest), ("mocha", Runner::Mocha)];
-/// How the names of the files start that a runner reads its settings from.
-const SETTINGS_FILES: [&str; 7] =
-    ["vitest.", "vite.config.", "jest.", ".mocharc.", "babel.config.", ".babelrc.", "postcss.config."];
-const ALIAS_SETTINGS: [&str; 4] = ["alias", "moduleNameMapper", "modulePaths", "moduleDirectories"];
+const ALIAS_SETTINGS: [&str; 6] =
+    ["alias", "moduleNameMapper", "modulePaths", "moduleDirectories", "module-resolver", "NODE_PATH"];
 
 /// The runner of one package.
 struct Settings<'a> {
     /// Where the runner is started.
     folder: &'a str,
     suite: Arc<Suite>,
+    /// Whether they give patterns of their own for test files.
+    has_patterns: bool,
+    /// Whether they have vitest check types.
+    has_type_tests: bool,
     /// What is loaded for every test.
     edges: Vec<Vertex>,
 }
@@ -34,11 +38,23 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
     let sources = tree.sources;
     let imported: HashSet<FileId> =
         tree.files_of(Family::JavaScript).flat_map(|file| tree.graph.loads(file)).copied().collect();
+    // A folder with a runner's settings is a package to that runner, as in an Nx workspace.
+    let is_settings = |&file: &FileId| {
+        let path = sources.path(file);
+        ["jest.config.", "vitest.config.", "vite.config."].iter().any(|start| split(path).1.starts_with(start))
+            && !roles::is_in_test_folder(path)
+    };
+    let configured: HashSet<&str> = sources.ids().filter(is_settings).map(|file| sources.folder(file)).collect();
     let (mut by_package, mut by_folder) = (HashMap::default(), HashMap::default());
     for file in tree.files_of(Family::JavaScript) {
         let (path, folder) = (sources.path(file), sources.folder(file));
-        let package =
-            *by_folder.entry(folder).or_insert_with(|| nearest_with(sources, file, Family::JavaScript.manifests()));
+        let package = *by_folder.entry(folder).or_insert_with(|| {
+            let package = nearest_with(sources, file, Family::JavaScript.manifests());
+            ancestors(folder)
+                .take_while(|outer| outer.len() > package.len())
+                .find(|outer| configured.contains(outer))
+                .unwrap_or(package)
+        });
         let settings: &Settings =
             by_package.entry(package).or_insert_with(|| Settings::read(tree, file, package, found));
         let by_convention = || {
@@ -50,8 +66,12 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
                 TestFor::Jest => runner == Runner::Jest && !is_helper,
                 TestFor::Node => matches!(runner, Runner::Mocha | Runner::Node) && !is_helper,
             };
-            let may_hold_tests = runner == Runner::Vitest || roles::is_in_test_folder(path);
-            test_marks(path).any(is_marked) || (may_hold_tests && tree.has_hint(file, HintKind::Test))
+            let may_hold_tests = matches!(runner, Runner::Vitest | Runner::Mocha)
+                || settings.has_patterns
+                || matches!(stem, "test" | "spec")
+                || roles::is_in_test_folder(path);
+            let tests_types = settings.has_type_tests && (stem.ends_with(".test-d") || stem.ends_with(".spec-d"));
+            test_marks(path).any(is_marked) || tests_types || (may_hold_tests && tree.has_hint(file, HintKind::Test))
         };
         if is_test(tree, file, by_convention) {
             let snapshot = find_in(sources, folder, &format!("__snapshots__/{}.snap", split(path).1));
@@ -77,8 +97,22 @@ fn read_manifest(tree: &Tree, folder: &str) -> [String; 3] {
     let part = |keys: &[&str]| {
         keys.iter().filter_map(|&key| Some(format!("{key} {} ", manifest.get(key)?))).collect::<String>()
     };
-    let scripts = manifest["scripts"].as_object().into_iter().flatten();
-    let script = scripts.filter(|(name, _)| name.contains("test")).map(|(_, script)| format!("{script} ")).collect();
+    // A test script may run others, though those that only check style load nothing for the tests.
+    let scripts = || manifest["scripts"].as_object().into_iter().flatten();
+    let mut run: Vec<_> = scripts().filter(|(name, _)| name.contains("test")).collect();
+    let is_run_by = |name: &str, script: &serde_json::Value| {
+        let words = || script.as_str().unwrap_or_default().split_whitespace();
+        let mut pairs = words().zip(words().skip(1));
+        pairs.any(|(command, word)| word == name && ["run", "pnpm", "yarn"].contains(&command))
+    };
+    while let Some(next) = scripts().find(|(name, _)| {
+        !["lint", "format"].iter().any(|word| name.contains(word))
+            && run.iter().all(|(other, _)| other != name)
+            && run.iter().any(|(_, script)| is_run_by(name, script))
+    }) {
+        run.push(next);
+    }
+    let script = run.iter().map(|(_, script)| format!("{script} ")).collect();
     [script, part(&["jest", "mocha"]), part(&["dependencies", "devDependencies"])]
 }
 
@@ -87,13 +121,13 @@ impl<'a> Settings<'a> {
     fn read(tree: &Tree<'a>, file: FileId, package: &'a str, found: &mut Found) -> Settings<'a> {
         let sources = tree.sources;
         let (mut chosen, mut installed, mut edges, mut checks_types) = (None, None, Vec::new(), false);
+        let (project, mut has_patterns, mut has_type_tests) = (tree.projects.of(file), false, false);
         // A workspace may keep the runner or its settings at its root.
         for folder in ancestors(package) {
             let [script, mut text, dependencies] = read_manifest(tree, folder);
-            let is_settings =
-                |&file: &FileId| SETTINGS_FILES.iter().any(|start| split(sources.path(file)).1.starts_with(start));
             let mut names = String::new();
-            for file in tree.directly_in(folder).filter(is_settings) {
+            let own = named::settings_files(tree, folder, &script);
+            for &file in &own {
                 names.extend([split(sources.path(file)).1, " "]);
                 text.extend(sources.text(file));
                 found.settings_files.insert(file);
@@ -112,18 +146,25 @@ impl<'a> Settings<'a> {
             checks_types |= text.contains("ts-jest")
                 || text.contains("typecheck")
                 || roles::words(&script).any(|word| word == "tsc");
+            has_type_tests |= text.contains("typecheck");
+            // Settings are often shared through a base that each package's file imports.
+            let bases = named::bases(tree, &own);
+            text.extend(bases.iter().filter_map(|&file| sources.text(file)).chain([" ".to_owned(), script]));
+            // These plugins import for the code whatever it names.
+            let imports_unasked = ["unplugin-auto-import", "unplugin-vue-components", "@nuxt/test-utils"];
+            edges.extend(imports_unasked.iter().any(|name| text.contains(name)).then_some(Vertex::Project(project)));
+            has_patterns |= text.contains("testMatch") || text.contains("testRegex");
             if ALIAS_SETTINGS.iter().any(|setting| text.contains(setting)) {
-                found.aliases.entry(tree.projects.of(file)).or_default().extend(roles::words(&text).map(str::to_owned));
+                found.aliases.entry(project).or_default().extend(roles::words(&text).map(str::to_owned));
+                let first = |word| sources.under(&join(folder, word)?).next();
+                let targets = roles::words(&text)
+                    .filter(|word| word.contains('/'))
+                    .map(|word| word.trim_matches('/'))
+                    .filter(|word| !word.ends_with('.'));
+                let targets = targets.filter_map(first).map(|file| tree.projects.of(file));
+                found.alias_targets.entry(project).or_default().extend(targets);
             }
-            // Setup files, environments and reporters are named by their paths.
-            let named = roles::words(&text)
-                .chain(roles::words(&script))
-                .filter(|word| word.contains(['.', '/']) && !word.contains('*'));
-            edges.extend(
-                named
-                    .filter_map(|word| file_named(tree, folder, word.trim_start_matches('/'), &[""]))
-                    .map(Vertex::module),
-            );
+            edges.extend(named::loaded(tree, folder, package, &text));
             // A mock beside the manifest stands for an installed package.
             let mocks = [join(folder, "__mocks__"), join(folder, "src/__mocks__")].into_iter().flatten();
             let is_of_package = |&mock: &FileId| {
@@ -164,12 +205,14 @@ impl<'a> Settings<'a> {
             let edges = by_bytes.map(|&file| Vertex::Bytes(file)).collect();
             found.checks.push(FoundCheck { folder: cwd, command, files, edges });
         }
-        Settings { folder, suite, edges }
+        // Create React App loads this by its name.
+        edges.extend(file_named(tree, package, "src/setupTests", &[""]).map(Vertex::module));
+        Settings { folder, suite, has_patterns, has_type_tests, edges }
     }
 }
 
 /// The file that a path means with or without its extension, and with one of some endings.
-fn file_named(tree: &Tree, folder: &str, relative: &str, endings: &[&str]) -> Option<FileId> {
+pub(crate) fn file_named(tree: &Tree, folder: &str, relative: &str, endings: &[&str]) -> Option<FileId> {
     let path = join(folder, relative)?;
     let stem =
         path.rsplit_once('.').filter(|(_, extension)| EXTENSIONS.contains(extension)).map_or(&*path, |(stem, _)| stem);
@@ -192,9 +235,32 @@ pub(crate) fn modules_named(tree: &Tree, file: FileId, name: &str) -> Vec<FileId
         .collect()
 }
 
+/// What in the tree may stand for a module that seems to be outside it.
+pub(crate) fn stand_ins(tree: &Tree, project: ProjectId, module: &str) -> Vec<Vertex> {
+    let (found, sources, mut vertices) = (&tree.found, tree.sources, Vec::new());
+    // A plugin makes a virtual module, which may import anything.
+    if found.may_be_alias(tree, project, module) || module.starts_with("virtual:") {
+        let others = found.alias_targets.get(&project).into_iter().flatten();
+        vertices.extend(others.chain([&project]).map(|&project| Vertex::Project(project)));
+    }
+    // Jest takes a package's mock from any folder.
+    if found.folder_names.contains("__mocks__") {
+        let module = module.trim_start_matches("node:");
+        for path in EXTENSIONS.map(|extension| format!("__mocks__/{module}.{extension}")) {
+            let mocks = tree.named(split(&path).1).iter().filter(|&&file| sources.path(file).ends_with(&path));
+            vertices.extend(mocks.map(|&file| Vertex::module(file)));
+        }
+    }
+    // The package `config` loads the modules in the folder of its name.
+    if let Some(folder) = join(tree.projects.get(project).folder, module).filter(|_| module == "config") {
+        vertices.extend(sources.under(&folder).map(Vertex::module));
+    }
+    vertices
+}
+
 impl Found {
     /// Whether a runner's settings may turn an import that leads outside the tree into one that leads inside.
-    pub fn may_be_alias(&self, tree: &Tree, project: ProjectId, module: &str) -> bool {
+    fn may_be_alias(&self, tree: &Tree, project: ProjectId, module: &str) -> bool {
         let Some(words) =
             self.aliases.get(&project).filter(|_| !module.starts_with('.') && !module.starts_with("node:"))
         else {

@@ -1,21 +1,24 @@
 //! pytest.
 
+mod options;
+
 use std::sync::Arc;
 
+use canontra_engine::Item;
 use canontra_graph::layout::is_test_file;
-use canontra_graph::links::HintKind;
-use canontra_graph::{FileId, ancestors, join, split};
+use canontra_graph::links::{FILE, HintKind, Loading, Path, Word};
+use canontra_graph::{FileId, Node, ancestors, join, split};
 use foldhash::{HashMap, HashSet};
 
 use super::fixtures::Fixtures;
 use super::{Found, FoundTest, Runner, Suite, is_test, relative};
-use crate::projects::{find_in, nearest_with};
+use crate::projects::{Project, find_in, nearest_with};
 use crate::roles::{self, Family};
 use crate::tree::Tree;
 use crate::vertex::Vertex;
+use options::{Options, SETTINGS_FILES};
 
-const SETTINGS_FILES: [&str; 7] =
-    ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"];
+const DJANGO_SETTINGS: &str = "DJANGO_SETTINGS_MODULE";
 
 /// The modules and packages of an app that Django loads by their names alone.
 const DJANGO_NAMES: [&str; 11] = [
@@ -35,8 +38,7 @@ const DJANGO_NAMES: [&str; 11] = [
 /// pytest's settings in one folder.
 struct Settings {
     suite: Arc<Suite>,
-    /// Each setting's words.
-    options: HashMap<String, Vec<String>>,
+    options: Options,
     /// What is loaded for every test.
     edges: Vec<Vertex>,
 }
@@ -48,18 +50,27 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
     let (first, mut listed) = (found.tests.len(), HashSet::default());
     for file in tree.files_of(Family::Python) {
         let (path, folder) = (sources.path(file), sources.folder(file));
-        let (root, _, brought) = by_folder.entry(folder).or_insert_with(|| {
+        let (root, conftests, brought) = by_folder.entry(folder).or_insert_with(|| {
             let conftests: Vec<FileId> =
                 ancestors(folder).filter_map(|outer| find_in(sources, outer, "conftest.py")).collect();
             let brought =
-                conftests.iter().flat_map(|&file| [plugins(tree, file), imported_for_pytest(tree, file, true)]);
-            let brought = brought.flatten().collect();
+                conftests.iter().flat_map(|&file| [plugins(tree, file), imported_for_pytest(tree, file, false)]);
+            // A package of tests may set itself up.
+            let packages = ancestors(folder).filter_map(|outer| find_in(sources, outer, "__init__.py"));
+            let brought = brought.flatten().chain(packages.flat_map(|file| called_by_pytest(tree, file))).collect();
             (nearest_with(sources, file, &SETTINGS_FILES), conftests, brought)
         });
         let settings = by_root.entry(root).or_insert_with(|| Settings::read(tree, root, found));
         let has_doctests = settings.has_flag("--doctest-modules") && tree.has_hint(file, HintKind::Doctest);
         let is_collected = || (has_doctests || settings.names_test(path)) && settings.searches(root, path);
-        if is_test(tree, file, is_collected) {
+        // pytest looks into a folder of fixtures too, unless it is told not to.
+        let is_among_fixtures = || {
+            folder.ends_with("/fixtures")
+                && !settings.may_ignore(tree, conftests)
+                && !tree.snapshot.settings.is_declared_data(path.as_bytes())
+        };
+        let is_undeclared = || tree.snapshot.settings.tests.verdict(path.as_bytes()).is_none();
+        if is_test(tree, file, is_collected) || (is_among_fixtures() && is_collected() && is_undeclared()) {
             let mut edges = [&[Vertex::Whole(file)], &brought[..], &settings.edges].concat();
             edges.extend(plugins(tree, file));
             listed.extend(
@@ -67,14 +78,7 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
             );
             // The code in a docstring is not resolved.
             edges.extend(has_doctests.then(|| Vertex::Project(tree.projects.of(file))));
-            // A test class that a file imports is collected there again.
-            let links = sources.links(file);
-            let is_collectable = |name: &str| {
-                name == "*" || name.starts_with("test") || name.contains("Test") || name.contains("fixture")
-            };
-            let mut names = links.imports.iter().filter_map(|import| import.name).map(|name| links.word(name));
-            let imports_tests = names.any(is_collectable);
-            edges.extend(imported_for_pytest(tree, file, imports_tests));
+            edges.extend(imported_for_pytest(tree, file, true));
             found.tests.push(FoundTest {
                 file,
                 suite: settings.suite.clone(),
@@ -112,28 +116,71 @@ fn find_text_doctests(tree: &Tree, by_root: &HashMap<&str, Settings>, found: &mu
     }
 }
 
-/// A hook, a fixture or a test counts once it is imported, though nothing mentions it.
-fn imported_for_pytest(tree: &Tree, file: FileId, may_be_tests: bool) -> Vec<Vertex> {
+/// A hook or a test counts once it is imported, though nothing mentions it. In a test file any class may be one.
+fn imported_for_pytest(tree: &Tree, file: FileId, is_test: bool) -> Vec<Vertex> {
     let links = tree.sources.links(file);
-    let is_for_pytest = |name: &str| name.starts_with("pytest_") || name.starts_with("test") || name.contains("Test");
     let mut vertices = Vec::new();
-    for &loaded in tree.graph.loads(file).iter().filter(|_| may_be_tests) {
-        let other = tree.sources.links(loaded);
-        let is_imported = |name: &str| {
-            links.imports.iter().filter_map(|import| import.name).any(|word| [name, "*"].contains(&links.word(word)))
-        };
-        let symbols = (1..other.symbols.len() as u32)
-            .filter(|&symbol| is_for_pytest(other.name(symbol)) && is_imported(other.name(symbol)));
-        vertices.extend(symbols.map(|symbol| Vertex::Symbol(canontra_graph::Node { file: loaded, symbol })));
+    let names = links.mentions.iter().filter(|it| it.symbol != FILE).map(|it| links.first_step(it.path));
+    let mentioned: HashSet<Word> =
+        names.filter_map(|step| if let Path::Name(_, name) = step { Some(name) } else { None }).collect();
+    for (path, step) in (0..).zip(&links.paths) {
+        let Path::Import(import) = *step else { continue };
+        let alias = links.imports[import as usize].alias;
+        if is_test && mentioned.contains(&alias) {
+            continue;
+        }
+        let is_named = is_for_pytest(links.word(alias));
+        let is_class = |node: &Node| tree.sources.links(node.file).symbol(node.symbol).item == Item::Class;
+        let nodes = tree.graph.meaning(file, path).iter().map(|used| used.node).filter(|&node| !tree.is_module(node));
+        vertices.extend(nodes.filter(|node| is_named || (is_test && is_class(node))).map(Vertex::Symbol));
+    }
+    for &loaded in tree.graph.loads(file).iter().filter(|_| links.star_imports().next().is_some()) {
+        vertices.extend(called_by_pytest(tree, loaded));
+        let is_for_tests = is_test && roles::is_in_test_folder(tree.sources.path(loaded));
+        vertices.extend(is_for_tests.then(|| Vertex::module(loaded)));
     }
     vertices
 }
 
-/// The modules that a file lists in `pytest_plugins`.
+fn is_for_pytest(name: &str) -> bool {
+    let starts = ["pytest", "test", "setup_", "teardown_", "setUp", "tearDown"];
+    starts.iter().any(|start| name.starts_with(start)) || name.contains("Test")
+}
+
+/// The symbols of a file that pytest finds by their names.
+fn called_by_pytest(tree: &Tree, file: FileId) -> impl Iterator<Item = Vertex> {
+    let links = tree.sources.links(file);
+    tree.graph.members(Node::file(file)).filter(|node| is_for_pytest(links.name(node.symbol))).map(Vertex::Symbol)
+}
+
+/// The modules that a file lists in `pytest_plugins`. A list that is computed may hold any.
 fn plugins(tree: &Tree, file: FileId) -> Vec<Vertex> {
     let links = tree.sources.links(file);
     let listed = links.hinted(HintKind::Path).filter(|&(symbol, _)| links.name(symbol) == "pytest_plugins");
-    listed.flat_map(|(_, name)| modules(tree, name)).collect()
+    let is_computed =
+        links.symbols.iter().any(|it| it.loading == Loading::Whole && links.word(it.name) == "pytest_plugins");
+    let any = is_computed.then(|| Vertex::Project(tree.projects.of(file)));
+    listed.flat_map(|(_, name)| modules(tree, name)).chain(any).collect()
+}
+
+/// The text that lists pytest's plugins in the manifests of the project in a folder, and of those that it needs.
+fn installed_plugins(tree: &Tree, root: &str) -> Vec<String> {
+    let listed = |project: &Project| -> Vec<String> {
+        let lists = project.manifests.iter().filter_map(|(_, text)| text.split_once("pytest11"));
+        // The list ends at a blank line or at the next section.
+        let is_in_list = |line: &&str| !line.trim().is_empty() && !line.starts_with('[');
+        lists.flat_map(|(_, rest)| rest.lines().take_while(is_in_list)).map(|line| format!(" {line}")).collect()
+    };
+    let (projects, mut lines) = (&tree.projects, Vec::new());
+    let Some(own) = (0..).zip(&projects.all).find(|(_, project)| project.folder == root).map(|it| it.0) else {
+        return lines;
+    };
+    for (id, list) in (0..).zip(projects.all.iter().map(listed)).filter(|(_, list)| !list.is_empty()) {
+        if id == own || projects.needed_by(own).contains(&id) {
+            lines.extend(list);
+        }
+    }
+    lines
 }
 
 /// The modules that a dotted name may mean, from any folder.
@@ -162,36 +209,39 @@ fn matches(pattern: &str, name: &str) -> bool {
 impl Settings {
     fn read(tree: &Tree, root: &str, found: &mut Found) -> Settings {
         let sources = tree.sources;
-        let mut settings = Settings {
-            suite: Suite::new(root, Runner::Pytest, &["pytest"]),
-            options: HashMap::default(),
-            edges: Vec::new(),
+        let (mut options, mut entry_points) = options::read(sources, root);
+        entry_points.extend(installed_plugins(tree, root));
+        // A member of a workspace that has no settings runs under the workspace's, but on its own paths.
+        if options.is_none() {
+            options = ancestors(root).skip(1).find_map(|outer| options::read(sources, outer).0);
+            options.iter_mut().for_each(|options| _ = options.remove("testpaths"));
+        }
+        let mut options = options.unwrap_or_default();
+        let exists = |path: &String| {
+            let is_there = |path: String| sources.find(&path).is_some() || !sources.under(&path).is_empty();
+            path.contains('*') || join(root, path).is_some_and(is_there)
         };
-        let mut entry_points = String::new();
-        for name in &SETTINGS_FILES[..6] {
-            let Some(text) = find_in(sources, root, name).and_then(|file| sources.text(file)) else { continue };
-            // TOML and INI are alike as far as this reads them: sections, keys, and the words after a key.
-            let (mut section, mut key) = ("", "");
-            for line in text.lines().map(|line| line.split('#').next().unwrap_or_default()) {
-                let mut value = line;
-                if line.starts_with('[') {
-                    (section, key) = (line, "");
-                    continue;
-                } else if let Some((name, rest)) =
-                    line.split_once('=').filter(|_| !line.starts_with([' ', '\t', '"', '\'']))
-                {
-                    (key, value) = (name.trim(), rest);
-                }
-                if section.contains("pytest") && !section.contains("pytest11") {
-                    settings.options.entry(key.to_owned()).or_default().extend(roles::words(value).map(str::to_owned));
-                } else if section.contains("entry") || section.contains("plugins") || key.contains("entry") {
-                    entry_points.extend([value, " "]);
-                }
+        options.retain(|key, paths| key != "testpaths" || paths.iter().any(exists));
+        let mut settings =
+            Settings { suite: Suite::new(root, Runner::Pytest, &["pytest"]), options, edges: Vec::new() };
+
+        let joined = settings.option("addopts").iter().filter_map(|word| word.strip_prefix("-p"));
+        let plugins = settings.values_of("-p").chain(joined).chain(roles::words(&entry_points));
+        let mut edges: Vec<Vertex> = plugins.flat_map(|name| modules(tree, name)).collect();
+        edges.extend(find_in(sources, root, "sitecustomize.py").map(Vertex::Load));
+        // Django's settings are read by computed names, and are often imported from a base.
+        let in_environment = settings.option("env").iter().skip_while(|word| *word != DJANGO_SETTINGS).skip(1).take(1);
+        let django = settings.option(DJANGO_SETTINGS).iter().chain(in_environment).map(String::as_str);
+        let django = django.chain(settings.values_of("--ds")).flat_map(|name| modules(tree, name));
+        edges.extend(django.filter_map(Vertex::file).map(Vertex::module));
+        // A filter's class of warnings must exist.
+        for (module, class) in settings.option("filterwarnings").iter().filter_map(|word| word.rsplit_once('.')) {
+            for file in modules(tree, module).into_iter().filter_map(Vertex::file) {
+                let is_it = |node: &Node| sources.links(file).name(node.symbol) == class;
+                edges.extend(tree.graph.members(Node::file(file)).filter(is_it).map(Vertex::Symbol));
+                edges.push(Vertex::Load(file));
             }
         }
-        let plugins = settings.values_of("-p");
-        let mut edges: Vec<Vertex> =
-            plugins.chain(roles::words(&entry_points)).flat_map(|name| modules(tree, name)).collect();
         let named = settings.options.values().flatten().filter_map(|word| find_in(sources, root, word));
         edges.extend(named.filter(|&file| tree.family(file).is_none()).map(Vertex::Bytes));
         if find_in(sources, root, "manage.py").is_some()
@@ -217,6 +267,20 @@ impl Settings {
 
     fn has_flag(&self, flag: &str) -> bool {
         self.option("addopts").iter().any(|word| word == flag)
+    }
+
+    /// Whether the settings or a `conftest.py` keep pytest out of some folder.
+    fn may_ignore(&self, tree: &Tree, conftests: &[FileId]) -> bool {
+        let ignores = |&file: &FileId| {
+            let links = tree.sources.links(file);
+            links
+                .symbols
+                .iter()
+                .any(|it| ["collect_ignore", "ignore_collect"].iter().any(|name| links.word(it.name).contains(name)))
+        };
+        self.option("addopts").iter().any(|word| word.starts_with("--ignore"))
+            || !self.option("norecursedirs").is_empty()
+            || conftests.iter().any(ignores)
     }
 
     /// The word after each use of a flag.

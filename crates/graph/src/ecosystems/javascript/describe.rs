@@ -40,6 +40,7 @@ pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
         match tree.kind(node) {
             NAME if file.bindings.of(node).is_none() => own_exports.extend(exports_object(tree, node)),
             THIS => receivers.push(node),
+            MEMBER if matches!(tree.bytes(node), b"requireActual" | b"importActual") => actual_module(file, node),
             JSX_ELEMENT | JSX_COMPONENT | JSX_FRAGMENT => jsx.push(node),
             EXPORT | EXPORT_ALL => describe_export(file, node),
             // What is public under its own symbol is not used by being exported.
@@ -72,6 +73,16 @@ pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
         file.fact(FILE, fact::GLOBAL, b"");
     }
     use_factories(file, &jsx);
+}
+
+/// `jest.requireActual("a")` gives a module, wherever an import of it would lead.
+fn actual_module(file: &mut Extraction, callee: Node) {
+    let tree = file.tree;
+    if let Some(name) = tree.children(tree.parent(callee)).find(|&it| tree.kind(it) == STRING) {
+        let word = file.word(&[super::SPECIFIER.as_bytes(), tree.bytes(name)].concat());
+        let path = file.path(Path::Text(word));
+        file.mention(callee, path);
+    }
 }
 
 /// Whether a node is the file's own `import` or `export`.
@@ -231,7 +242,7 @@ fn use_own_exports(file: &mut Extraction, objects: &[Node], receivers: &[Node]) 
         let (end, _) = file.extend(node, root);
         // `exports.a.b = c` changes `a`, so that still uses it.
         let defines = is_assigned(tree, end) && (end == node || end == tree.parent(node));
-        if !defines && (!is_receiver || end != node) {
+        if !defines && (!is_receiver || end != node || tree.kind(tree.parent(node)) == INDEX) {
             file.follow(node, root, owner);
         }
     }

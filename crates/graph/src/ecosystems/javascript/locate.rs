@@ -92,9 +92,10 @@ impl<'a> Locator<'a> {
         })
     }
 
-    /// `@/a`, `~/a` and `/a`, which a bundler's settings usually point at the package or its source.
+    /// `@/a`, `~/a`, `/a` and SvelteKit's `$lib/a`, which a bundler's settings usually point at the package or its source.
     fn conventional(&self, folder: &str, specifier: &str) -> Option<Found> {
-        let rest = specifier.strip_prefix(['@', '~']).unwrap_or(specifier).strip_prefix('/')?;
+        let in_lib = specifier.strip_prefix('$').filter(|rest| rest.split('/').next() == Some("lib"));
+        let rest = in_lib.or_else(|| specifier.strip_prefix(['@', '~']).unwrap_or(specifier).strip_prefix('/'))?;
         let root = self.packages.round(folder).next().map_or("", |package| package.folder);
         all(["src", "."].iter().filter_map(|base| self.load(&join(root, &format!("{base}/{rest}"))?)))
     }

@@ -1,5 +1,7 @@
 //! JavaScript's and TypeScript's hints.
 
+mod dynamic;
+
 use canontra_engine::Item;
 use canontra_identity::SymbolId;
 use canontra_ir::{Api, Flow, Link, Node, Tree};
@@ -29,31 +31,24 @@ pub(super) static RULES: Rules = Rules {
         ("", "spawnSync", Anything),
         ("", "execSync", Anything),
         ("", "execFileSync", Anything),
-        ("", "createRequire", Anything),
+        // These load the modules of a folder, or those that their options name.
+        ("require-all", "", Anything),
+        ("require-dir", "", Anything),
+        ("require-directory", "", Anything),
+        ("@fastify/autoload", "", Anything),
+        ("jiti", "", Anything),
+        ("awilix", "loadModules", Anything),
+        ("knex", "migrate", Anything),
         ("", "eval", OwnModule),
     ],
+    listers: "fg glob globSync globby globbySync opendir opendirSync readdir readdirSync",
     visit: |file| file.each_node(visit),
     loading,
-    plain_imports: |_| Vec::new(),
+    left_out: exported_functions,
 };
 
 /// Names that every engine has, and that definitions often hold.
 const GLOBALS: &str = "undefined NaN Infinity Array Boolean Error Map Number Object RangeError Set String TypeError";
-
-/// Calls whose first argument names a module, as a member of `jest`, `vi`, `require` or `import.meta`.
-const TAKE_A_MODULE: [&[u8]; 11] = [
-    b"mock",
-    b"doMock",
-    b"unmock",
-    b"unstable_mockModule",
-    b"requireActual",
-    b"requireMock",
-    b"importActual",
-    b"importMock",
-    b"createMockFromModule",
-    b"module",
-    b"resolve",
-];
 
 #[inline]
 fn visit(file: &mut Extraction, node: Node) {
@@ -91,8 +86,8 @@ fn visit(file: &mut Extraction, node: Node) {
             names.reverse();
             file.hint(node, HintKind::Evaluated, &names.join(&b'.'));
         }
-        STRING if names_module(tree, tree.parent(node)) && tree.end(tree.parent(node).next()) == node => {
-            file.hint(node, HintKind::Module, tree.bytes(node));
+        COMMENT if tree.bytes(node).starts_with(b"@jest-env") || tree.bytes(node).starts_with(b"@vitest-env") => {
+            tree.bytes(node).split(|&byte| byte == b' ').skip(1).for_each(|name| file.string(node, name))
         }
         STRING | TEMPLATE_TEXT => file.string(node, tree.bytes(node)),
         MEMBER if tree.kind(node.next()) == MEMBER && tree.bytes(node.next()) == b"env" => {
@@ -104,24 +99,8 @@ fn visit(file: &mut Extraction, node: Node) {
         MEMBER if tree.kind(node.next()) == IMPORT_META && tree.bytes(node) == b"vitest" => {
             file.hint(node, HintKind::Test, b"")
         }
-        MODULE_NAME
-            if tree.bytes(node).ends_with(b"child_process") && tree.kind(tree.parent(tree.parent(node))) == MEMBER =>
-        {
-            file.hint(node, Anything, b"");
-        }
-        IMPORT_CALL => computed_import(file, node, tree.children(node).next()),
-        CALL => match (tree.kind(node.next()), tree.bytes(node.next())) {
-            (NAME, b"require") => computed_import(file, node, tree.children(node).nth(1)),
-            (MEMBER, b"glob" | b"context") if is_loader(tree, node.next().next()) => {
-                computed_import(file, node, tree.children(node).nth(1))
-            }
-            (NAME, b"test" | b"it" | b"describe" | b"suite")
-                if tree.parent(node) == Node::ROOT && tree.children(node).count() > 2 =>
-            {
-                file.hint(node, HintKind::Test, b"");
-            }
-            _ => {}
-        },
+        CALL if tree.parent(node) == Node::ROOT && declares_tests(tree, node) => file.hint(node, HintKind::Test, b""),
+        CALL | NEW | IMPORT_CALL => dynamic::call(file, node),
         _ => {}
     }
 }
@@ -194,27 +173,34 @@ fn is_well_formed(pattern: &[u8]) -> bool {
     depth == 0
 }
 
-fn is_loader(tree: &Tree, object: Node) -> bool {
-    tree.kind(object) == IMPORT_META || (tree.kind(object) == NAME && tree.bytes(object) == b"require")
-}
-
-fn names_module(tree: &Tree, call: Node) -> bool {
-    let (callee, object) = (call.next(), call.next().next());
-    tree.kind(call) == CALL
-        && tree.kind(callee) == MEMBER
-        && TAKE_A_MODULE.contains(&tree.bytes(callee))
-        && (is_loader(tree, object) || matches!(tree.bytes(object), b"jest" | b"vi" | b"mock"))
-}
-
-fn computed_import(file: &mut Extraction, call: Node, specifier: Option<Node>) {
+/// The names in a file's one `module.exports = { a, b }` that stand for its own hoisted functions.
+fn exported_functions(file: &Extraction) -> Vec<Node> {
     let tree = file.tree;
-    let Some(mut start) = specifier.filter(|&specifier| tree.kind(specifier) != MODULE_NAME) else { return };
-    while matches!(tree.kind(start), TEMPLATE | BINARY) && tree.end(start) > start.next() {
-        start = start.next();
-    }
-    let text = if matches!(tree.kind(start), STRING | TEMPLATE_TEXT) { tree.bytes(start) } else { b"" };
-    let fixed = text.split(|byte| b"*{[!".contains(byte)).next().filter(|fixed| fixed.starts_with(b"."));
-    file.hint(call, HintKind::ComputedImport, fixed.unwrap_or_default());
+    let Some(exports) = tree.texts.find(b"exports") else { return Vec::new() };
+    let mut uses = tree.nodes_where(|kind, _| matches!(kind, NAME | MEMBER)).filter(|&it| tree.text(it) == exports);
+    let (Some(target), None) = (uses.next(), uses.next()) else { return Vec::new() };
+    let assignment = Some(tree.parent(target)).filter(|&it| tree.kind(it) == ASSIGN && tree.parent(it) == Node::ROOT);
+    let object = assignment.and_then(|it| tree.children(it).nth(1)).filter(|&it| tree.kind(it) == OBJECT);
+    let properties = || object.into_iter().flat_map(|object| tree.children(object));
+    let is_shorthand = |it: Node| tree.kind(it) == PROPERTY && tree.text(it) == tree.text(it.next());
+    let is_function = |&property: &Node| {
+        let declared = file.bindings.of(property.next()).map(|id| tree.parent(file.bindings[id].declaration));
+        tree.kind(property.next()) == ANY_NAME && declared.is_some_and(|it| tree.kind(it) == FUNCTION)
+    };
+    // With a spread or a repeated key, their order would count.
+    if properties().all(is_shorthand) { properties().filter(is_function).collect() } else { Vec::new() }
+}
+
+/// Whether a call is `test(…)` or its like, with any of the usual modifiers: `describe.each(…)(…)`.
+fn declares_tests(tree: &Tree, call: Node) -> bool {
+    let is_modifier = |part: Node| {
+        let modifiers = "concurrent each fails for only runIf sequential serial skip skipIf";
+        tree.kind(part) == MEMBER && modifiers.split(' ').any(|name| name.as_bytes() == tree.bytes(part))
+    };
+    let first =
+        tree.subtree(call).find(|&part| !matches!(tree.kind(part), CALL | TAGGED_TEMPLATE) && !is_modifier(part));
+    first.is_some_and(|it| tree.kind(it) == NAME && matches!(tree.bytes(it), b"test" | b"it" | b"describe" | b"suite"))
+        && tree.children(call).count() > 2
 }
 
 fn loading(file: &mut Extraction, id: SymbolId) -> Loading {

@@ -1,8 +1,10 @@
 //! Python's hints.
 
+mod dynamic;
 mod fixtures;
 mod imports;
 mod refusals;
+mod script;
 
 use canontra_engine::Item;
 use canontra_identity::SymbolId;
@@ -28,6 +30,15 @@ pub(super) static RULES: Rules = Rules {
         ("os", "execvp", Anything),
         ("os", "execvpe", Anything),
         ("os", "posix_spawn", Anything),
+        ("os", "execl", Anything),
+        ("os", "execlp", Anything),
+        ("os", "execve", Anything),
+        ("os", "spawnl", Anything),
+        ("os", "spawnlp", Anything),
+        ("os", "spawnv", Anything),
+        ("os", "spawnvp", Anything),
+        ("plumbum", "", Anything),
+        ("", "script_runner", Anything),
         ("", "create_subprocess_exec", Anything),
         ("", "create_subprocess_shell", Anything),
         ("", "spec_from_file_location", Anything),
@@ -37,6 +48,22 @@ pub(super) static RULES: Rules = Rules {
         ("", "__subclasses__", Anything),
         ("", "runpytest", Anything),
         ("", "runpytest_subprocess", Anything),
+        ("", "exec_module", Anything),
+        ("", "load_setuptools_entrypoints", Anything),
+        ("stevedore", "", Anything),
+        ("", "autodiscover_tasks", Anything),
+        ("", "autodiscover_modules", Anything),
+        ("alembic", "command", Anything),
+        ("alembic.command", "", Anything),
+        ("alembic.config", "", Anything),
+        ("flask_migrate", "upgrade", Anything),
+        // These run code that a data file names or holds.
+        ("", "fileConfig", Anything),
+        ("json", "dictConfig", Anything),
+        ("tomllib", "dictConfig", Anything),
+        ("yaml", "dictConfig", Anything),
+        ("yaml", "unsafe_load", Anything),
+        ("doctest", "", Anything),
         ("pydoc", "locate", Anything),
         ("hydra", "instantiate", Anything),
         ("", "__doc__", ReadsSource),
@@ -49,26 +76,22 @@ pub(super) static RULES: Rules = Rules {
         ("", "eval", OwnModule),
         ("", "exec", OwnModule),
         ("sys", "modules", OwnModule),
+        ("duckdb", "", OwnModule),
     ],
+    listers: "glob iglob iterdir listdir rglob scandir walk",
     visit: |file| file.each_node(visit),
     loading,
-    plain_imports: imports::plain,
+    left_out: |file| {
+        let mut nodes = imports::plain(file);
+        nodes.extend(script::guards(file.tree));
+        nodes.sort_unstable();
+        nodes
+    },
 };
 
 /// Standard decorators that keep what they are given to themselves.
 const INERT_DECORATORS: [&str; 9] =
     ["functools", "contextlib", "typing", "typing_extensions", "abc", "dataclasses", "enum", "warnings", "attrs"];
-
-/// Functions that import what their first argument names.
-const IMPORTERS: [&[u8]; 7] = [
-    b"import_module",
-    b"__import__",
-    b"importorskip",
-    b"import_string",
-    b"import_from_string",
-    b"resolve_name",
-    b"load_object",
-];
 
 #[inline]
 fn visit(file: &mut Extraction, node: Node) {
@@ -77,27 +100,12 @@ fn visit(file: &mut Extraction, node: Node) {
         MODULE => {
             refusals::module(file);
             fixtures::describe(file);
+            dynamic::describe(file);
+            script::describe(file);
         }
         STRING => file.string(node, tree.bytes(node)),
         DOCSTRING if tree.bytes(node).windows(3).any(|start| start == b">>>") => {
             file.hint(node, HintKind::Doctest, b"")
-        }
-        CALL if IMPORTERS.contains(&tree.bytes(node.next())) => {
-            let Some(mut name) = tree.children(node).nth(1) else { return };
-            let is_literal = tree.kind(name) == STRING;
-            while matches!(tree.kind(name), F_STRING | BINARY) && tree.end(name) > name.next() {
-                name = name.next();
-            }
-            let start = if tree.kind(name) == STRING { tree.bytes(name) } else { b"" };
-            let fixed = start
-                .split(|byte| b"%{".contains(byte))
-                .next()
-                .filter(|fixed| !fixed.starts_with(b"."))
-                .unwrap_or_default();
-            let path: Vec<u8> = fixed.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
-            if !(is_literal && is_standard(&String::from_utf8_lossy(fixed))) {
-                file.hint(node, HintKind::ComputedImport, &path);
-            }
         }
         _ => refusals::visit(file, node),
     }
@@ -109,6 +117,9 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
     let is_active = |&decorator: &Node| !is_inert_decorator(file, decorator);
     let is_fixture = tree.parent(node) == Node::ROOT && fixtures::on_request(file, node).is_some();
     let active: Vec<Node> = decorators(tree, node).filter(|_| !is_fixture).filter(is_active).collect();
+    if tree.parent(node) != Node::ROOT && outward(tree, node).any(|outer| script::is_guard(tree, outer)) {
+        return Loading::Inert;
+    }
     refusals::definition(file, node);
     for &decorator in &active {
         let (is_call, mut parts) = (tree.kind(decorator) == CALL, tree.subtree(decorator).skip(1));
@@ -233,6 +244,7 @@ fn class(file: &mut Extraction, id: SymbolId) -> Loading {
                 file.hint(class, HintKind::SubclassHook, b"");
                 return Loading::Whole;
             }
+            NAME if is_plain_exception(file, holder, part) => {}
             NAME | ATTRIBUTE | SUBSCRIPT => {
                 loading = loading.max(Loading::Outline);
                 if !is_standard(origin(file, part)) {
@@ -267,6 +279,15 @@ fn class(file: &mut Extraction, id: SymbolId) -> Loading {
     }
 }
 
+/// Whether a class's one base is an exception that every version has, so that defining it cannot fail.
+fn is_plain_exception(file: &Extraction, class: Node, base: Node) -> bool {
+    let tree = file.tree;
+    let common = "Exception KeyError LookupError OSError RuntimeError TypeError ValueError";
+    common.split(' ').any(|name| name.as_bytes() == tree.bytes(base))
+        && origin(file, base) == "builtins"
+        && tree.children(class).all(|part| part == base || matches!(tree.kind(part), CLASS_BODY | ITEM_NAME))
+}
+
 fn is_enum(base: &[u8]) -> bool {
     base.ends_with(b"Enum") || base.ends_with(b"Flag")
 }
@@ -281,7 +302,9 @@ fn is_inert_decorator(file: &Extraction, decorator: Node) -> bool {
     let last = names.last().copied().unwrap_or_default();
     let is_plain = last.ends_with(b"property")
         || matches!(last, b"setter" | b"getter" | b"deleter" | b"staticmethod" | b"classmethod");
-    is_plain || INERT_DECORATORS.contains(&origin(file, decorator))
+    // Outside a class, a decorator with such a name is something else.
+    let is_on_method = matches!(file.tree.kind(file.tree.parent(file.tree.parent(decorator))), METHOD | GENERIC_METHOD);
+    (is_plain && is_on_method) || INERT_DECORATORS.contains(&origin(file, decorator))
 }
 
 /// The names of the path that a node is, or that it calls or subscripts.
