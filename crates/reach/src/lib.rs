@@ -14,6 +14,7 @@ mod projects;
 mod record;
 mod roles;
 mod runners;
+mod search_path;
 mod trace;
 mod tree;
 mod vertex;

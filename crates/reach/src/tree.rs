@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use crate::projects::Projects;
 use crate::roles::{self, Family};
 use crate::runners::{self, Found};
+use crate::search_path::{AddedModules, added_modules};
 use crate::vertex::{ProjectId, Vertex};
 
 /// What a file is to the tests.
@@ -40,6 +41,7 @@ pub(crate) struct Tree<'a> {
     by_name: HashMap<&'a str, Vec<FileId>>,
     /// By name: the files of each Python module or package that is in no package.
     top_level: HashMap<&'a str, Vec<FileId>>,
+    pub added_modules: AddedModules<'a>,
     /// By file.
     roles: Vec<Role>,
     /// By the first file of a package, or the root of a crate.
@@ -57,11 +59,13 @@ impl<'a> Tree<'a> {
         assert!(snapshot.has_hints, "the tree was not read for test selection");
         let sources = graph.sources;
         let is_program = |target: &&BuildTarget| !matches!(target.kind, TargetKind::Library | TargetKind::Loose);
+        let projects = Projects::new(sources, &snapshot.settings);
         let mut tree = Tree {
             snapshot,
             graph,
             sources,
-            projects: Projects::new(sources, &snapshot.settings),
+            added_modules: added_modules(sources, &projects),
+            projects,
             found: Found::default(),
             by_name: HashMap::default(),
             top_level: top_level_modules(sources),

@@ -51,6 +51,8 @@ pub enum HintKind {
     Anything,
     /// The file has code that runs only when it is the main program. The value is a name that only that code uses.
     MainOnly,
+    /// The file changes where Python looks for modules.
+    SearchPath,
     /// It lists a folder.
     ListsFolder,
     /// It may use any name of its own module.

@@ -142,7 +142,19 @@ impl Reader<'_, '_> {
                 tree.top_level_modules(module.split('.').next().unwrap_or(module)).iter().map(|&it| Vertex::module(it)),
             );
         }
-        if sources.links(file).star_imports().next().is_some() {
+        let (links, loads) = (sources.links(file), tree.graph.loads(file));
+        for import in links.imports.iter().take_while(|_| !tree.added_modules.is_empty()) {
+            let name = links.word(import.module).split('.').next().unwrap_or_default();
+            let Some(files) = tree.added_modules.get(&(tree.projects.of(file), name)) else { continue };
+            // The module that the import resolves to is followed by its names already.
+            let holder = |other: FileId| {
+                ancestors(sources.path(other)).filter(|inner| roles::stem_and_extension(inner).0 == name).last()
+            };
+            let resolved: Vec<&str> = loads.iter().chain([&file]).filter_map(|&it| holder(it)).collect();
+            let others = files.iter().filter(|&&other| holder(other).is_none_or(|it| !resolved.contains(&it)));
+            self.all(others.filter(|_| !canontra_graph::is_python_standard(name)).map(|&it| Vertex::module(it)));
+        }
+        if links.star_imports().next().is_some() {
             for &loaded in tree.graph.loads(file) {
                 let links = sources.links(loaded);
                 let lists = (0..links.symbols.len() as u32).filter(|&symbol| links.name(symbol) == "__all__");

@@ -242,7 +242,7 @@ fn use_own_exports(file: &mut Extraction, objects: &[Node], receivers: &[Node]) 
         let (end, _) = file.extend(node, root);
         // `exports.a.b = c` changes `a`, so that still uses it.
         let defines = is_assigned(tree, end) && (end == node || end == tree.parent(node));
-        if !defines && (!is_receiver || end != node || tree.kind(tree.parent(node)) == INDEX) {
+        if !defines && (!is_receiver || end != node || matches!(tree.kind(tree.parent(node)), INDEX | DECLARATOR)) {
             file.follow(node, root, owner);
         }
     }

@@ -59,6 +59,7 @@ pub(super) static RULES: Rules = Rules {
         ("flask_migrate", "upgrade", Anything),
         // These run code that a data file names or holds.
         ("", "fileConfig", Anything),
+        ("", "from_pyfile", Anything),
         ("json", "dictConfig", Anything),
         ("tomllib", "dictConfig", Anything),
         ("yaml", "dictConfig", Anything),
@@ -130,6 +131,9 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
         file.hint(node, HintKind::WrappedBy, &name);
         tree.children(decorator).skip(1).for_each(|argument| evaluated(file, argument));
     }
+    if item != Item::Variable && !is_fixture && head_calls(file, node) {
+        return Loading::Whole;
+    }
     if let Some(result) = wrapper_result(file, node) {
         file.hint(node, HintKind::Wrapper, b"");
         if wrapper_result(file, result).is_some() {
@@ -154,6 +158,17 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
         }
         _ => Loading::Inert,
     }
+}
+
+/// Whether a definition calls something in an annotation that is evaluated, or among a decorator's arguments.
+fn head_calls(file: &Extraction, definition: Node) -> bool {
+    let tree = file.tree;
+    let calls = |part: Node| tree.subtree(part).any(|it| tree.kind(it) == CALL);
+    tree.children(definition).any(|part| match tree.kind(part) {
+        DECORATOR => tree.children(part.next()).any(calls),
+        PARAMETER | RETURNS => calls(part) && !refusals::postpones_annotations(file),
+        _ => false,
+    })
 }
 
 fn evaluated(file: &mut Extraction, expression: Node) {
@@ -202,7 +217,7 @@ fn wrapper_result(file: &Extraction, function: Node) -> Option<Node> {
 /// Whether evaluating a node runs code, or rests on another value being of some type.
 fn can_fail(tree: &Tree, node: Node) -> bool {
     match tree.kind(node) {
-        CALL | AWAIT | FOR | STARRED | DOUBLE_STARRED => true,
+        CALL | AWAIT | FOR | STARRED | DOUBLE_STARRED | AUGMENTED_ASSIGN | ASSERT | RAISE | DELETE | WITH => true,
         ATTRIBUTE | SUBSCRIPT => !is_annotation(tree, node),
         BINARY if !is_safe_on_literals(tree, node) => !is_annotation(tree, node),
         BINARY | UNARY | COMPARE | INTERPOLATION => tree.children(node).any(|operand| tree.kind(operand) == NAME),

@@ -5,14 +5,14 @@ use canontra_lang_python::kinds::*;
 
 use crate::ecosystems::python::is_standard;
 use crate::links::Extraction;
-use crate::links::hints::HintKind::{Anything, ComputedImport, OwnModule, ReadsSource};
+use crate::links::hints::HintKind::{Anything, ComputedImport, OwnModule, ReadsSource, SearchPath};
 use crate::links::hints::outward;
 
 /// Functions that import what their first argument names.
 const IMPORTERS: &str =
     "import_module __import__ importorskip import_string import_from_string resolve_name load_object";
 /// The other names that [`describe`] looks at.
-const OTHERS: &str = "__file__ exec from_object load loads locals modules vars";
+const OTHERS: &str = "__file__ addsitedir exec from_object load loads locals modules path syspath_prepend vars";
 
 pub(super) fn describe(file: &mut Extraction) {
     let tree = file.tree;
@@ -56,6 +56,8 @@ pub(super) fn describe(file: &mut Extraction) {
             (b"load" | b"loads", Some(_)) if is_member && tree.bytes(node.next()) == b"pickle" && !makes_pickles => {
                 file.hint(node, Anything, b"")
             }
+            (b"path", _) if is_member && tree.bytes(node.next()) == b"sys" => file.hint(Node::ROOT, SearchPath, b""),
+            (b"addsitedir" | b"syspath_prepend", _) => file.hint(Node::ROOT, SearchPath, b""),
             (b"__file__", _) if is_member => file.hint(node, ReadsSource, b""),
             _ => {}
         }

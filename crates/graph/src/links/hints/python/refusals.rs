@@ -66,10 +66,7 @@ fn yields_and_returns(tree: &Tree, function: Node) -> bool {
 
 /// Looks at the names of the whole file, and at the expressions that loading it evaluates.
 pub(super) fn module(file: &mut Extraction) {
-    let (tree, links) = (file.tree, &file.links);
-    let is_postponed = links.imports.iter().any(|import| {
-        links.word(import.module) == "__future__" && import.name.is_some_and(|name| links.word(name) == "annotations")
-    });
+    let (tree, is_postponed) = (file.tree, postpones_annotations(file));
     let is_later = |node: Node| {
         outward(tree, node).any(|outer| {
             tree.kind(outer) == QUOTED_TYPE || (is_postponed && matches!(tree.kind(outer), ANNOTATION | RETURNS))
@@ -93,6 +90,13 @@ pub(super) fn module(file: &mut Extraction) {
             _ => {}
         }
     }
+}
+
+pub(super) fn postpones_annotations(file: &Extraction) -> bool {
+    let links = &file.links;
+    links.imports.iter().any(|import| {
+        links.word(import.module) == "__future__" && import.name.is_some_and(|name| links.word(name) == "annotations")
+    })
 }
 
 /// Whether a `global` or `nonlocal` name is a parameter, was used already, or is nothing that a function has.
