@@ -145,14 +145,16 @@ impl Reader<'_, '_> {
         let (links, loads) = (sources.links(file), tree.graph.loads(file));
         for import in links.imports.iter().take_while(|_| !tree.added_modules.is_empty()) {
             let name = links.word(import.module).split('.').next().unwrap_or_default();
-            let Some(files) = tree.added_modules.get(&(tree.projects.of(file), name)) else { continue };
-            // The module that the import resolves to is followed by its names already.
-            let holder = |other: FileId| {
-                ancestors(sources.path(other)).filter(|inner| roles::stem_and_extension(inner).0 == name).last()
-            };
-            let resolved: Vec<&str> = loads.iter().chain([&file]).filter_map(|&it| holder(it)).collect();
-            let others = files.iter().filter(|&&other| holder(other).is_none_or(|it| !resolved.contains(&it)));
-            self.all(others.filter(|_| !canontra_graph::is_python_standard(name)).map(|&it| Vertex::module(it)));
+            for &path in tree.added_modules.get(&(tree.projects.of(file), name)).into_iter().flatten() {
+                // The module that the import resolves to is followed by its names already.
+                let is_in_it = |&other: &FileId| {
+                    sources.path(other).strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+                };
+                if !loads.iter().chain([&file]).any(is_in_it) {
+                    let files = sources.find(path).into_iter().chain(sources.under(path));
+                    self.all(files.filter(|&it| tree.family(it) == Some(Family::Python)).map(Vertex::module));
+                }
+            }
         }
         if links.star_imports().next().is_some() {
             for &loaded in tree.graph.loads(file) {
