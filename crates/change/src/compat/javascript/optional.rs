@@ -1,14 +1,24 @@
 //! Whether a JavaScript function copes with a parameter that is left out, though it has no default.
 
+use canontra_engine::Item;
+use canontra_graph::Node;
 use canontra_ir::Marks;
 use canontra_lang_javascript::kinds::*;
-use canontra_lang_javascript::operators;
+use canontra_lang_javascript::{bits, operators};
 
 use super::types::is_untyped;
 use crate::compat::side::Definition;
 
-/// Whether the body starts its use of a parameter by giving it a value, or uses it only after testing it.
-pub(super) fn is_tolerated<'s>(parameter: Definition<'s>) -> bool {
+/// A parameter is followed through so many calls, which also ends a cycle.
+const MOST_CALLS: u32 = 3;
+
+/// Whether the body starts its use of a parameter by giving it a value, or only tests it and hands it to functions
+/// that can do without it.
+pub(super) fn is_tolerated(parameter: Definition) -> bool {
+    is_tolerated_within(parameter, MOST_CALLS)
+}
+
+fn is_tolerated_within<'s>(parameter: Definition<'s>, calls: u32) -> bool {
     let (Some(name), Some(function)) = (parameter.child(BIND_PARAMETER), parameter.parent()) else { return false };
     let bindings = name.file.analysis.bindings();
     let is_it = |node: &Definition| bindings.of(node.node) == bindings.of(name.node);
@@ -16,13 +26,16 @@ pub(super) fn is_tolerated<'s>(parameter: Definition<'s>) -> bool {
     let outward = |node: Definition<'s>| {
         std::iter::successors(Some(node), Definition::parent).take_while(|it: &Definition| it.node != function.node)
     };
+    let is_there = |test: Definition| {
+        is_it(&test) || (is_it(&first(test)) && compares(test, ["!==undefined", "!=undefined", "!=null", "!==void0"]))
+    };
     let is_safe = |&used: &Definition<'s>| {
         outward(used).any(|outer| match outer.kind() {
             OR | COALESCE | CHAIN_LINK => outer.node.next() == used.node,
-            AND => is_it(&first(outer)),
+            AND => is_there(first(outer)),
             CASE => {
                 let throws = || outer.parent().is_some_and(|choice| choice.subtree().any(|it| it.kind() == THROW));
-                is_it(&first(outer)) && outer.tree().has(first(outer).node, Marks::TEST) && !throws()
+                is_there(first(outer)) && outer.tree().has(first(outer).node, Marks::TEST) && !throws()
             }
             _ => false,
         })
@@ -33,7 +46,39 @@ pub(super) fn is_tolerated<'s>(parameter: Definition<'s>) -> bool {
             .parent()
             .is_some_and(|body| body.kind() == BODY && body.parent().is_some_and(|it| it.node == function.node))
     });
-    statement.is_some_and(|statement| fills_in(statement, &is_it)) || uses.iter().all(is_safe)
+    statement.is_some_and(|statement| fills_in(statement, &is_it))
+        || uses.iter().all(|used| is_safe(used) || is_handed_on(*used, calls))
+}
+
+/// Whether a name is an argument that every function which may be called can do without.
+fn is_handed_on(argument: Definition, calls: u32) -> bool {
+    let Some(call) = argument.parent().filter(|call| call.kind() == CALL && calls > 0) else { return false };
+    let mut arguments = call.children().skip(1).take_while(|it| it.kind() != SPREAD);
+    let Some(place) = arguments.position(|it| it.node == argument.node) else { return false };
+    let does_without = |callee: &Definition| {
+        let function = callee.child(ARROW).or(callee.child(FUNCTION_EXPRESSION)).unwrap_or(*callee);
+        let parameter = function.children().filter(|it| it.kind() == PARAMETER).nth(place);
+        parameter.is_some_and(|it| {
+            it.bits() & bits::REST == 0 && (it.child(DEFAULT).is_some() || is_tolerated_within(it, calls - 1))
+        })
+    };
+    let callees = callees(first(call));
+    !callees.is_empty() && callees.iter().all(does_without)
+}
+
+/// A method of an unknown object may be any of its name, in this file or one that it imports.
+fn callees(callee: Definition<'_>) -> Vec<Definition<'_>> {
+    let (known, graph, file) = (callee.resolve(), callee.side.graph, callee.symbol().file);
+    if !known.is_empty() || callee.kind() != MEMBER {
+        return known;
+    }
+    let methods = graph.loads(file).iter().copied().chain([file]).flat_map(|file| {
+        let links = graph.sources.links(file);
+        let is_it =
+            move |&symbol: &u32| links.symbol(symbol).item == Item::Method && links.own_name(symbol) == callee.text();
+        (0..links.symbols.len() as u32).filter(is_it).map(move |symbol| Node { file, symbol })
+    });
+    methods.filter_map(|method| callee.side.definition(method)).collect()
 }
 
 /// Whether a statement is `a = a || …`, `a ??= …`, or `if (a === undefined) a = …` and its like.
@@ -48,13 +93,7 @@ fn fills_in(statement: Definition, is_it: &dyn Fn(&Definition) -> bool) -> bool 
             let test = first(value);
             let is_missing = match test.kind() {
                 UNARY => test.bits() == operators::NOT,
-                BINARY => {
-                    let spelled = test.quote().replace([' ', '`'], "");
-                    matches!(
-                        spelled.trim_start_matches(first(test).text()),
-                        "===undefined" | "==undefined" | "==null" | "===void0"
-                    )
-                }
+                BINARY => compares(test, ["===undefined", "==undefined", "==null", "===void0"]),
                 _ => false,
             };
             let mut then = value
@@ -65,6 +104,12 @@ fn fills_in(statement: Definition, is_it: &dyn Fn(&Definition) -> bool) -> bool 
         }
         _ => false,
     }
+}
+
+/// Whether a test is its first operand followed by one of some comparisons.
+fn compares(test: Definition, endings: [&str; 4]) -> bool {
+    let spelled = test.quote().replace([' ', '`'], "");
+    test.kind() == BINARY && spelled.strip_prefix(first(test).text()).is_some_and(|rest| endings.contains(&rest))
 }
 
 fn first(node: Definition<'_>) -> Definition<'_> {
