@@ -156,7 +156,7 @@ impl<'t, 'a> Reader<'t, 'a> {
         let hints = if node.symbol == FILE { links.hints_of(FILE) } else { &[] };
         let main_only: Vec<Word> = hints.iter().filter(|it| it.kind == HintKind::MainOnly).map(|it| it.value).collect();
         for mention in links.mentions_of(node.symbol) {
-            // Whatever runs a file as a program depends on all of its project.
+            // Whatever runs a file as a program depends on the whole file.
             if main_only.is_empty()
                 || !matches!(links.first_step(mention.path), Path::Name(_, it) if main_only.contains(&it))
             {
@@ -230,6 +230,7 @@ impl<'t, 'a> Reader<'t, 'a> {
         let links = self.tree.sources.links(file);
         if links.hints_of(FILE).iter().any(|hint| hint.kind == HintKind::MainOnly) {
             self.digest(links.symbol(FILE).digest);
+            links.mentions_of(FILE).iter().for_each(|mention| self.path(file, mention.path));
         }
         for (symbol, entry) in (0..).zip(&links.symbols) {
             let node = Node { file, symbol };
