@@ -115,6 +115,8 @@ pub(super) fn files(graphs: [&Graph; 2], reached: &[HashSet<Node>; 2], changed: 
 fn differing(own: &Links, other: &Links) -> Option<Vec<SymbolIndex>> {
     let [file, other_file] = [own, other].map(|links| links.symbol(FILE));
     (file.digest == other_file.digest || file.outline? == other_file.outline?).then_some(())?;
+    // An outline leaves out the imports that do nothing on loading.
+    imports(own).eq(imports(other)).then_some(())?;
     let [mine, theirs] = [own, other].map(top_level);
     let differs = |name: &str| mine.get(name) != theirs.get(name);
     let differing = |links| top_symbols(links).filter(move |&symbol| differs(Links::name(links, symbol)));
@@ -123,6 +125,11 @@ fn differing(own: &Links, other: &Links) -> Option<Vec<SymbolIndex>> {
     };
     (is_plain(own) && is_plain(other))
         .then(|| differing(own).flat_map(|symbol| own.members(symbol).chain([symbol])).collect())
+}
+
+fn imports(links: &Links) -> impl Iterator<Item = [Option<&str>; 3]> {
+    let at_top = links.imports.iter().filter(|import| import.symbol == FILE);
+    at_top.map(|import| [Some(import.module), import.name, Some(import.alias)].map(|word| Some(links.word(word?))))
 }
 
 fn top_symbols(links: &Links) -> impl Iterator<Item = SymbolIndex> {
