@@ -1,8 +1,10 @@
 //! What each vertex hashes, and what it leads to.
 
 mod compiling;
+mod imports;
 mod loading;
 mod strings;
+mod stylesheets;
 
 use std::collections::BTreeSet;
 
@@ -211,8 +213,9 @@ impl<'t, 'a> Reader<'t, 'a> {
             if tree.family(node.file) == Some(Family::JavaScript) {
                 self.digest(links.symbol(node.symbol).digest);
             }
-            let names: BTreeSet<&str> = links.imports.iter().map(|import| links.word(import.alias)).collect();
-            names.into_iter().for_each(|name| self.text(name));
+            let names: BTreeSet<[&str; 2]> =
+                links.imports.iter().map(|import| [import.alias, import.module].map(|it| links.word(it))).collect();
+            names.into_iter().flatten().for_each(|name| self.text(name));
             self.all(tree.graph.loads(node.file).iter().map(|&file| Vertex::module(file)));
             if roles::stem_and_extension(tree.sources.path(node.file)).0 == "__init__" {
                 let folder = tree.sources.folder(node.file);
@@ -228,7 +231,8 @@ impl<'t, 'a> Reader<'t, 'a> {
 
     fn whole(&mut self, file: FileId) {
         let links = self.tree.sources.links(file);
-        if links.hints_of(FILE).iter().any(|hint| hint.kind == HintKind::MainOnly) {
+        // The scope leaves these out.
+        if links.hints_of(FILE).iter().any(|hint| matches!(hint.kind, HintKind::MainOnly | HintKind::NamesLeftOut)) {
             self.digest(links.symbol(FILE).digest);
             links.mentions_of(FILE).iter().for_each(|mention| self.path(file, mention.path));
         }

@@ -16,7 +16,7 @@ use crate::Command;
 use crate::roles::{self, Family};
 use crate::tree::{Tree, or_dot};
 use crate::vertex::{ProjectId, Vertex};
-pub(crate) use javascript::{file_named, modules_named, stand_ins};
+pub(crate) use javascript::{file_named, modules_named, redirected, stand_ins};
 
 /// A test runner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,6 +86,8 @@ pub(crate) struct Found {
     aliases: HashMap<ProjectId, HashSet<String>>,
     /// By project: the other projects that those settings name a folder of.
     alias_targets: HashMap<ProjectId, Vec<ProjectId>>,
+    /// By project: the start of a module's name, and a folder that those settings put in its place.
+    redirects: HashMap<ProjectId, Vec<(String, String)>>,
 }
 
 impl Found {

@@ -1,5 +1,6 @@
 //! A resolved tree, with all that the edges of the reach graph are read from.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use canontra_engine::Item;
@@ -42,6 +43,8 @@ pub(crate) struct Tree<'a> {
     /// By name: the files of each Python module or package that is in no package.
     top_level: HashMap<&'a str, Vec<FileId>>,
     pub added_modules: AddedModules<'a>,
+    /// By file: whether its imports lead to a cycle.
+    pub leads_to_cycle: OnceLock<Vec<bool>>,
     /// By file.
     roles: Vec<Role>,
     /// By the first file of a package, or the root of a crate.
@@ -69,6 +72,7 @@ impl<'a> Tree<'a> {
             found: Found::default(),
             by_name: HashMap::default(),
             top_level: top_level_modules(sources),
+            leads_to_cycle: OnceLock::new(),
             roles: Vec::new(),
             units: HashMap::default(),
             programs: graph.targets.iter().filter(is_program).map(|target| target.root).collect(),

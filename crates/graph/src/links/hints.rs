@@ -9,10 +9,10 @@ mod rust;
 use canontra_engine::{Dialect, Item};
 use canontra_identity::{Part, PartHasher, SymbolId};
 use canontra_ir::{Access, Api, Flow, Link, Marks, Node, Order, Role, Text, Tree};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Extraction, FILE, Meaning, Path, Scope, SymbolIndex, Word};
+use super::{Extraction, FILE, Import, Meaning, Path, Scope, SymbolIndex, Word};
 
 /// How much of a symbol takes effect when its file is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -51,6 +51,10 @@ pub enum HintKind {
     Anything,
     /// The file has code that runs only when it is the main program. The value is a name that only that code uses.
     MainOnly,
+    /// The module's outline leaves out the names that it takes from this module, or some of them.
+    NamesLeftOut,
+    /// Loading may leave the symbol unbound. Of a file, it may leave any.
+    MayBeUnbound,
     /// The file changes where Python looks for modules.
     SearchPath,
     /// It lists a folder.
@@ -63,6 +67,8 @@ pub enum HintKind {
     Base,
     /// The symbol is a class that acts on its subclasses.
     SubclassHook,
+    /// The symbol is a descriptor's class, and may keep the class that holds it.
+    KeepsOwner,
     /// Defining the symbol calls this dotted name, and is inert only if that is a [`HintKind::Wrapper`]. The value
     /// ends in `()` if the result is called in turn.
     WrappedBy,
@@ -78,6 +84,8 @@ pub enum HintKind {
     Suspect,
     /// It reads the documentation or the source text of what it names.
     ReadsSource,
+    /// It reads the docstring of a value that one of its locals holds.
+    ReadsDocstrings,
     /// The symbol is another name for a type, so its methods are that type's.
     Alias,
     /// The symbol is a pytest fixture of this name, which runs only where it is requested.
@@ -88,6 +96,8 @@ pub enum HintKind {
     Requests,
     /// The symbol is or holds a test.
     Test,
+    /// The file adds a hook outside any suite, which mocha runs for the tests of every file.
+    RootHook,
     /// The symbol is compiled only for tests.
     TestOnly,
     /// Its documentation holds a test.
@@ -113,7 +123,7 @@ struct Rules {
     /// How much of a symbol takes effect on loading. It is asked of members before their holders.
     loading: fn(&mut Extraction, SymbolId) -> Loading,
     /// The parts of a module's own code that cannot change what loading it does, sorted.
-    left_out: fn(&Extraction) -> Vec<Node>,
+    left_out: fn(&mut Extraction) -> Vec<Node>,
 }
 
 pub(super) fn add(dialect: Dialect, file: &mut Extraction, hasher: &mut PartHasher) {
@@ -172,6 +182,26 @@ impl Extraction<'_> {
         }
     }
 
+    /// The top-level imports of a name that keeps its spelling, is bound once, and may be from the tree.
+    /// Whether loading can fail for one is known only when it is resolved.
+    fn imported_names(&mut self, may_be_own: impl Fn(&Extraction, Node, &Import) -> bool) -> Vec<Node> {
+        let mut counts: HashMap<(Scope, Word), u32> = HashMap::default();
+        self.links.definitions.iter().for_each(|it| *counts.entry((it.scope, it.name)).or_default() += 1);
+        let is_single = |name| {
+            [Scope::Symbol(FILE), Scope::Exports].iter().all(|&scope| counts.get(&(scope, name)).is_none_or(|&n| n < 2))
+        };
+        let mut nodes = Vec::new();
+        for (import, &node) in self.links.imports.iter().zip(&self.import_nodes) {
+            let Some(name) = import.name.filter(|&name| import.symbol == FILE && name != Word::STAR) else { continue };
+            if is_single(name) && may_be_own(self, node, import) {
+                nodes.push((node, import.module));
+            }
+        }
+        let hints = nodes.iter().map(|&(_, value)| Hint { symbol: FILE, kind: HintKind::NamesLeftOut, value });
+        self.links.hints.extend(hints);
+        nodes.into_iter().map(|(node, _)| node).collect()
+    }
+
     /// Notes a `break` or a `continue` that has nowhere to go, which parsers leave to the compiler.
     fn jump(&mut self, node: Node) {
         let mut flows = outward(self.tree, node).map(|outer| self.tree.role(outer).flow);
@@ -202,7 +232,7 @@ impl Extraction<'_> {
                 .next()
                 .is_some_and(|end| (1..5).contains(&end.len()) && end.len() < text.len())
         };
-        if (2..200).contains(&text.len())
+        if ((2..200).contains(&text.len()) || matches!(text, [b'a'..=b'z']))
             && text.iter().all(|byte| is_in_path(byte) || (*byte == b' ' && has_extension()))
         {
             self.hint(node, HintKind::Path, text);

@@ -29,6 +29,7 @@ impl Reader<'_, '_> {
         }
         let Some(family) = tree.family(file).filter(|_| tree.sources.is_parsed(file)) else {
             self.to(Vertex::Bytes(file));
+            self.all(super::stylesheets::included(tree, file).into_iter().map(Vertex::Load));
             let has_scripts = ["vue", "svelte", "astro", "mdx", "marko", "coffee", "html"];
             if tree.family(file).is_some()
                 || has_scripts.contains(&roles::stem_and_extension(tree.sources.path(file)).1)
@@ -55,6 +56,7 @@ impl Reader<'_, '_> {
             let is_fixture = || links.hints_of(index).iter().any(|hint| hint.kind == HintKind::Fixture);
             let is_inert = self.wrappers(node)
                 && !acts_on_loading(tree, node, MOST_BASES)
+                && !(symbol.loading == Loading::OwnCode && family == Family::Python && has_keeper(tree, node))
                 && (!is_fixture() || tree.found.fixture_files.contains(&file));
             let loading = if is_inert { symbol.loading } else { Loading::Whole };
             match loading {
@@ -85,6 +87,7 @@ impl Reader<'_, '_> {
             }
         }
         risky.extend(dangling_imports(tree, file));
+        risky.extend(self.imported_names(file, family));
         let is_unhashable = |&(symbol, name): &(u32, &str)| {
             let uses = tree.graph.mentioned(Node { file, symbol }, &name.split('.').collect::<Vec<_>>());
             uses.iter().any(|used| is_unhashable(tree, used.node, MOST_ALIASES))
@@ -181,6 +184,7 @@ impl Reader<'_, '_> {
         for module in tree.graph.outside_imports(file) {
             self.all(crate::runners::stand_ins(tree, project, module));
         }
+        self.all(crate::runners::redirected(tree, file).map(Vertex::module));
     }
 
     /// Hashes a set of paths.
@@ -215,6 +219,22 @@ fn is_unhashable(tree: &Tree, node: Node, depth: u32) -> bool {
         && (depth == 0
             || links.hints_of(node.symbol).iter().any(|hint| hint.kind == HintKind::Unhashable)
             || others.any(|other| is_unhashable(tree, other.node, depth - 1)))
+}
+
+/// Whether a class's body makes a descriptor that may register the class.
+fn has_keeper(tree: &Tree, class: Node) -> bool {
+    fn keeps_owner(tree: &Tree, class: Node, depth: u32) -> bool {
+        let links = tree.sources.links(class.file);
+        links.hints_of(class.symbol).iter().any(|hint| match hint.kind {
+            HintKind::Base if depth > 0 => {
+                let bases = tree.graph.mentioned(class, &links.word(hint.value).split('.').collect::<Vec<_>>());
+                bases.iter().any(|base| base.node != class && keeps_owner(tree, base.node, depth - 1))
+            }
+            kind => kind == HintKind::KeepsOwner,
+        })
+    }
+    let mentions = tree.sources.links(class.file).mentions_of(class.symbol).iter();
+    mentions.flat_map(|it| tree.graph.meaning(class.file, it.path)).any(|used| keeps_owner(tree, used.node, MOST_BASES))
 }
 
 /// Whether a class has a base that may register it or inspect it.

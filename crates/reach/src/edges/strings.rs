@@ -25,6 +25,7 @@ impl Reader<'_, '_> {
                 HintKind::ComputedImport if !value.is_empty() => self.computed_import(node.file, value),
                 HintKind::ComputedImport | HintKind::Anything => self.to(Vertex::Project(tree.projects.of(node.file))),
                 HintKind::ReadsSource => self.sources_read(node),
+                HintKind::ReadsDocstrings => self.docstrings_read(node),
                 // It may be its own folder, which takes no string to name.
                 HintKind::ListsFolder
                     if tree.sources.folder(node.file) != tree.projects.get(tree.projects.of(node.file)).folder =>
@@ -58,6 +59,17 @@ impl Reader<'_, '_> {
                 self.all(tree.graph.loads(node.file).iter().map(|&file| Vertex::Bytes(file)));
             }
         }
+    }
+
+    /// The files of what a symbol names, and of what its file's variables that it names hold.
+    fn docstrings_read(&mut self, node: Node) {
+        let (graph, links) = (self.tree.graph, self.tree.sources.links(node.file));
+        let named = |symbol| {
+            links.mentions_of(symbol).iter().flat_map(|it| graph.meaning(node.file, it.path)).map(|used| used.node)
+        };
+        let is_variable = |it: &Node| it.file == node.file && links.symbol(it.symbol).item == Item::Variable;
+        let held = named(node.symbol).filter(is_variable).flat_map(|variable| named(variable.symbol));
+        self.all(named(node.symbol).chain(held).map(|used| Vertex::Bytes(used.file)));
     }
 
     /// Every module whose path starts with the fixed part of a computed name.

@@ -46,6 +46,7 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
     };
     let configured: HashSet<&str> = sources.ids().filter(is_settings).map(|file| sources.folder(file)).collect();
     let (mut by_package, mut by_folder) = (HashMap::default(), HashMap::default());
+    let (first, mut hooks) = (found.tests.len(), Vec::new());
     for file in tree.files_of(Family::JavaScript) {
         let (path, folder) = (sources.path(file), sources.folder(file));
         let package = *by_folder.entry(folder).or_insert_with(|| {
@@ -73,6 +74,13 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
             let tests_types = settings.has_type_tests && (stem.ends_with(".test-d") || stem.ends_with(".spec-d"));
             test_marks(path).any(is_marked) || tests_types || (may_hold_tests && tree.has_hint(file, HintKind::Test))
         };
+        // The hooks in a file with tests are taken to be for those.
+        if settings.suite.runner == Runner::Mocha
+            && tree.has_hint(file, HintKind::RootHook)
+            && !tree.has_hint(file, HintKind::Test)
+        {
+            hooks.push((settings.suite.clone(), file));
+        }
         if is_test(tree, file, by_convention) {
             let snapshot = find_in(sources, folder, &format!("__snapshots__/{}.snap", split(path).1));
             let edges = settings
@@ -85,6 +93,10 @@ pub(super) fn find(tree: &Tree, found: &mut Found) {
             let arguments = vec![vec![relative(settings.folder, path)]];
             found.tests.push(FoundTest { file, suite: settings.suite.clone(), arguments, edges });
         }
+    }
+    for test in &mut found.tests[first..] {
+        let own = hooks.iter().filter(|(suite, _)| *suite == test.suite);
+        test.edges.extend(own.map(|&(_, file)| Vertex::Load(file)));
     }
     found.checks.sort_by(|a, b| a.folder.cmp(&b.folder));
     found.checks.dedup_by(|a, b| a.command == b.command);
@@ -163,6 +175,7 @@ impl<'a> Settings<'a> {
                     .filter(|word| !word.ends_with('.'));
                 let targets = targets.filter_map(first).map(|file| tree.projects.of(file));
                 found.alias_targets.entry(project).or_default().extend(targets);
+                found.redirects.entry(project).or_default().extend(named::redirects(tree, folder, &text));
             }
             edges.extend(named::loaded(tree, folder, package, &text));
             // A mock beside the manifest stands for an installed package.
@@ -233,6 +246,18 @@ pub(crate) fn modules_named(tree: &Tree, file: FileId, name: &str) -> Vec<FileId
     ancestors(tree.sources.folder(file))
         .flat_map(|folder| paths.iter().filter_map(move |path| file_named(tree, folder, path, &endings)))
         .collect()
+}
+
+/// The files that a runner's aliases give a file, in place of those that its imports resolve to.
+pub(crate) fn redirected<'t>(tree: &'t Tree, file: FileId) -> impl Iterator<Item = FileId> + 't {
+    let links = tree.sources.links(file);
+    let redirects = tree.found.redirects.get(&tree.projects.of(file)).into_iter().flatten();
+    let files = redirects.flat_map(move |(start, folder)| {
+        let rests = links.imports.iter().filter_map(move |import| links.word(import.module).strip_prefix(start));
+        let rests = rests.filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        rests.filter_map(move |rest| file_named(tree, "", &format!("{folder}{rest}"), &["", "/index"]))
+    });
+    files.filter(move |other| !tree.graph.loads(file).contains(other))
 }
 
 /// What in the tree may stand for a module that seems to be outside it.

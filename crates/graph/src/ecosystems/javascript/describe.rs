@@ -134,7 +134,7 @@ fn follow_value(file: &mut Extraction, value: Node, import: u32) {
     let (end, path) = file.extend(value, root);
     let holder = tree.parent(end);
     let accounted_for = match tree.kind(holder) {
-        DECLARATOR | VARIABLE => tree.children(holder).nth(1).is_some_and(|pattern| bind(file, pattern, path)),
+        DECLARATOR | VARIABLE => tree.children(holder).nth(1).is_some_and(|pattern| bind(file, holder, pattern, path)),
         EXPORT | EXPORT_ALL => define_export(file, holder, Meaning::Path(path)),
         // A statement only loads the module.
         MODULE | BODY | BLOCK => end == value,
@@ -146,8 +146,14 @@ fn follow_value(file: &mut Extraction, value: Node, import: u32) {
 }
 
 /// Makes the names of a pattern stand for a path or its members. Returns whether they are all that it takes.
-fn bind(file: &mut Extraction, pattern: Node, path: PathIndex) -> bool {
+fn bind(file: &mut Extraction, declarator: Node, pattern: Node, path: PathIndex) -> bool {
     let tree = file.tree;
+    // Taking a member of an export fails if that is missing, whether or not the name is used.
+    if let Path::Member(export, _) = file.links.paths[path as usize]
+        && matches!(file.links.paths[export as usize], Path::Member(..))
+    {
+        file.mention(declarator, export);
+    }
     match tree.kind(pattern) {
         BIND_LET | BIND_VAR => {
             file.alias(pattern, path);
@@ -158,11 +164,11 @@ fn bind(file: &mut Extraction, pattern: Node, path: PathIndex) -> bool {
             true
         }
         // At the top level each name has a symbol round it.
-        VARIABLE => bind(file, pattern.next(), path),
+        VARIABLE => bind(file, declarator, pattern.next(), path),
         OBJECT_PATTERN => tree.children(pattern).all(|property| {
             let member = file.word_of(property);
             let member = file.path(Path::Member(path, member));
-            tree.kind(property) == PATTERN_PROPERTY && bind(file, property.next(), member)
+            tree.kind(property) == PATTERN_PROPERTY && bind(file, declarator, property.next(), member)
         }),
         _ => false,
     }

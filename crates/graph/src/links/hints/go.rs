@@ -1,7 +1,7 @@
 //! Go's hints.
 
 use canontra_identity::SymbolId;
-use canontra_ir::{Link, Node};
+use canontra_ir::{Link, Node, Tree};
 use canontra_lang_go::kinds::*;
 
 use super::HintKind::{Alias, Anything, Constrained, Suspect};
@@ -22,8 +22,18 @@ pub(super) static RULES: Rules = Rules {
     listers: "Glob ReadDir Readdir Walk WalkDir",
     visit: |file| file.each_node(visit),
     loading,
-    left_out: |_| Vec::new(),
+    left_out: |file| file.tree.children(Node::ROOT).filter(|&node| is_plain_import(file.tree, node)).collect(),
 };
+
+/// Standard packages that register nothing. No two have the same name, so a name that is imported says which it is.
+const PLAIN_PACKAGES: &str = "bufio bytes cmp context encoding/json errors fmt io log maps math os path/filepath \
+    reflect regexp slices sort strconv strings sync time unicode unicode/utf8";
+
+fn is_plain_import(tree: &Tree, node: Node) -> bool {
+    tree.kind(node) == IMPORT
+        && tree.end(node) == node.next()
+        && PLAIN_PACKAGES.split(' ').any(|path| path.as_bytes() == tree.bytes(node))
+}
 
 #[inline]
 fn visit(file: &mut Extraction, node: Node) {

@@ -44,7 +44,12 @@ pub(super) static RULES: Rules = Rules {
     listers: "fg glob globSync globby globbySync opendir opendirSync readdir readdirSync",
     visit: |file| file.each_node(visit),
     loading,
-    left_out: exported_functions,
+    left_out: |file| {
+        let mut nodes = exported_functions(file);
+        nodes.extend(imported_names(file));
+        nodes.sort_unstable();
+        nodes
+    },
 };
 
 /// Names that every engine has, and that definitions often hold.
@@ -100,6 +105,9 @@ fn visit(file: &mut Extraction, node: Node) {
             file.hint(node, HintKind::Test, b"")
         }
         CALL if tree.parent(node) == Node::ROOT && declares_tests(tree, node) => file.hint(node, HintKind::Test, b""),
+        CALL if tree.parent(node) == Node::ROOT && is_hook(file, node.next()) => {
+            file.hint(node, HintKind::RootHook, b"")
+        }
         CALL | NEW | IMPORT_CALL => dynamic::call(file, node),
         _ => {}
     }
@@ -115,7 +123,7 @@ fn names_on_loading(file: &mut Extraction) {
             || outward(tree, declaration).any(|outer| tree.role(outer).link == Link::Import);
         is_hoisted || is_later(name)
     });
-    for name in outside_bodies(tree, Node::ROOT).filter(|&node| tree.kind(node) == NAME) {
+    for name in outside_bodies(tree, Node::ROOT).filter(|&node| matches!(tree.kind(node), NAME | ANY_NAME)) {
         let is_everywhere = || GLOBALS.split(' ').any(|global| global.as_bytes() == tree.bytes(name));
         if file.bindings.of(name).is_none() && !is_everywhere() && !is_later(name) {
             file.hint(name, HintKind::Suspect, tree.bytes(name));
@@ -173,7 +181,22 @@ fn is_well_formed(pattern: &[u8]) -> bool {
     depth == 0
 }
 
-/// The names in a file's one `module.exports = { a, b }` that stand for its own hoisted functions.
+/// Each `a` in `import { a } from` and in `export { a } from`.
+fn imported_names(file: &mut Extraction) -> Vec<Node> {
+    let tree = file.tree;
+    let holder = |name: Node| tree.parent(tree.parent(name));
+    let names = file.imported_names(|_, name, import| {
+        let is_whole_name = match tree.kind(holder(name)) {
+            MODULE => import.name == Some(import.alias),
+            EXPORT => tree.text(holder(name)) == tree.text(name) && tree.bits(holder(name)) == 0,
+            _ => false,
+        };
+        tree.kind(name) == IMPORT_NAMED && is_whole_name && tree.bits(name) == 0 && tree.bits(tree.parent(name)) == 0
+    });
+    names.into_iter().map(|name| if holder(name) == Node::ROOT { name } else { holder(name) }).collect()
+}
+
+/// The names in a file's one `module.exports = { a, b }` that stand for its own functions and classes.
 fn exported_functions(file: &Extraction) -> Vec<Node> {
     let tree = file.tree;
     let Some(exports) = tree.texts.find(b"exports") else { return Vec::new() };
@@ -183,9 +206,11 @@ fn exported_functions(file: &Extraction) -> Vec<Node> {
     let object = assignment.and_then(|it| tree.children(it).nth(1)).filter(|&it| tree.kind(it) == OBJECT);
     let properties = || object.into_iter().flat_map(|object| tree.children(object));
     let is_shorthand = |it: Node| tree.kind(it) == PROPERTY && tree.text(it) == tree.text(it.next());
+    let is_defined =
+        |it: Node| tree.kind(it) == FUNCTION || (matches!(tree.kind(it), FUNCTION_VARIABLE | CLASS) && it < target);
     let is_function = |&property: &Node| {
         let declared = file.bindings.of(property.next()).map(|id| tree.parent(file.bindings[id].declaration));
-        tree.kind(property.next()) == ANY_NAME && declared.is_some_and(|it| tree.kind(it) == FUNCTION)
+        tree.kind(property.next()) == ANY_NAME && declared.is_some_and(is_defined)
     };
     // With a spread or a repeated key, their order would count.
     if properties().all(is_shorthand) { properties().filter(is_function).collect() } else { Vec::new() }
@@ -203,6 +228,14 @@ fn declares_tests(tree: &Tree, call: Node) -> bool {
         && tree.children(call).count() > 2
 }
 
+fn is_hook(file: &Extraction, callee: Node) -> bool {
+    let (tree, links) = (file.tree, &file.links);
+    let hooks = "after afterEach before beforeEach setup suiteSetup suiteTeardown teardown";
+    tree.kind(callee) == NAME
+        && hooks.split(' ').any(|name| name.as_bytes() == tree.bytes(callee))
+        && (file.bindings.of(callee).is_none() || links.imports.iter().any(|it| links.word(it.module) == "mocha"))
+}
+
 fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
     let (tree, entry) = (file.tree, file.outline.symbol(id));
     if entry.item == Item::Module || tree.kind(entry.node) == PRIVATE_NAMESPACE {
@@ -213,7 +246,7 @@ fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
         && tree.bytes(entry.node).contains(&b'.')
         && !tree.bytes(entry.node).starts_with(b"module.exports");
     let (node, mut callees) = (entry.node, Vec::new());
-    if is_attached || runs_code(tree, node, &mut callees) {
+    if is_attached || runs_code(file, node, &mut callees) {
         return Loading::Whole;
     }
     if entry.item == Item::Function && is_wrapper(tree, node) {
@@ -237,10 +270,27 @@ fn is_wrapper(tree: &Tree, symbol: Node) -> bool {
     value.is_some_and(|value| matches!(tree.kind(value), ARROW | FUNCTION_EXPRESSION | NAMED_FUNCTION))
 }
 
+/// Whether a node is `new Set([…])`, `new Map([[…]])`, one of those with no argument, or `Object.freeze({…})`.
+fn makes_collection(file: &Extraction, call: Node) -> bool {
+    let (tree, callee) = (file.tree, call.next());
+    let is_global = |name: Node| tree.kind(name) == NAME && file.bindings.of(name).is_none();
+    let arguments = || tree.children(call).skip(1).filter(|&part| tree.kind(part) != TYPE_ARGUMENTS);
+    let is_list = |it: Node| tree.kind(it) == ARRAY;
+    match (tree.kind(call), tree.bytes(callee)) {
+        (NEW, b"Set") => is_global(callee) && arguments().all(is_list),
+        (NEW, b"Map" | b"WeakMap" | b"WeakSet") if arguments().next().is_none() => is_global(callee),
+        (NEW, b"Map") => is_global(callee) && arguments().all(|it| is_list(it) && tree.children(it).all(is_list)),
+        (CALL, b"freeze") if tree.kind(callee) == MEMBER && tree.bytes(callee.next()) == b"Object" => {
+            is_global(callee.next()) && arguments().all(|it| matches!(tree.kind(it), ARRAY | OBJECT))
+        }
+        _ => false,
+    }
+}
+
 /// Whether defining a symbol runs code, or rests on another value being of some type. A call of a plain name
 /// does not count, and the name is added to `callees`.
-fn runs_code(tree: &Tree, symbol: Node, callees: &mut Vec<Node>) -> bool {
-    let mut node = symbol;
+fn runs_code(file: &Extraction, symbol: Node, callees: &mut Vec<Node>) -> bool {
+    let (tree, mut node) = (file.tree, symbol);
     while node < tree.end(symbol) {
         let (kind, role) = (tree.kind(node), tree.role(node));
         let is_target = || matches!(tree.bytes(node.next()), b"exports" | b"module") && tree.parent(node) == symbol;
@@ -248,7 +298,8 @@ fn runs_code(tree: &Tree, symbol: Node, callees: &mut Vec<Node>) -> bool {
         let runs = match kind {
             DECORATOR | STATIC_BLOCK | AWAIT | SPREAD | ASSIGN | UPDATE | UPDATE_MEMBER | INDEX | OBJECT_PATTERN
             | ARRAY_PATTERN => true,
-            MEMBER => !is_target(),
+            NEW | CALL if makes_collection(file, node) => false,
+            MEMBER => !is_target() && !makes_collection(file, tree.parent(node)),
             BINARY => tree.children(node).any(|operand| tree.kind(operand) == NAME),
             CALL if tree.kind(node.next()) == NAME && !is_import() => {
                 callees.push(node.next());

@@ -3,6 +3,7 @@
 mod dynamic;
 mod fixtures;
 mod imports;
+mod patches;
 mod refusals;
 mod script;
 
@@ -84,6 +85,7 @@ pub(super) static RULES: Rules = Rules {
     loading,
     left_out: |file| {
         let mut nodes = imports::plain(file);
+        nodes.extend(imports::own(file));
         nodes.extend(script::guards(file.tree));
         nodes.sort_unstable();
         nodes
@@ -104,6 +106,7 @@ fn visit(file: &mut Extraction, node: Node) {
             dynamic::describe(file);
             script::describe(file);
         }
+        DELETE => file.hint(node, HintKind::MayBeUnbound, b""),
         STRING => file.string(node, tree.bytes(node)),
         DOCSTRING if tree.bytes(node).windows(3).any(|start| start == b">>>") => {
             file.hint(node, HintKind::Doctest, b"")
@@ -115,6 +118,10 @@ fn visit(file: &mut Extraction, node: Node) {
 fn loading(file: &mut Extraction, id: SymbolId) -> Loading {
     let (tree, node) = (file.tree, file.outline.symbol(id).node);
     let item = file.outline.symbol(id).item;
+    let is_declared = item == Item::Variable && tree.subtree(node).any(|part| tree.kind(part) == DECLARE);
+    if is_declared || (tree.parent(node) != Node::ROOT && file.outline.symbol(id).parent == SymbolId::FILE) {
+        file.hint(node, HintKind::MayBeUnbound, b"");
+    }
     let is_active = |&decorator: &Node| !is_inert_decorator(file, decorator);
     let is_fixture = tree.parent(node) == Node::ROOT && fixtures::on_request(file, node).is_some();
     let active: Vec<Node> = decorators(tree, node).filter(|_| !is_fixture).filter(is_active).collect();
@@ -277,6 +284,11 @@ fn class(file: &mut Extraction, id: SymbolId) -> Loading {
     if members.iter().any(|&(_, is_hook)| is_hook) {
         file.hint(class, HintKind::SubclassHook, b"");
     }
+    let is_descriptor = |&it: &_| file.links.name(it).ends_with(".__set_name__");
+    let hook = file.links.members(id.0).find(is_descriptor).map(|it| file.outline.symbol(SymbolId(it)).node);
+    if hook.is_some_and(|hook| keeps_owner(file, hook)) {
+        file.hint(class, HintKind::KeepsOwner, b"");
+    }
     // An enum makes its members when it is defined, and `unique` compares them.
     let names = || outside_bodies(tree, class).map(|part| tree.bytes(part));
     let is_active_enum = tree.children(holder).filter_map(|base| dotted(tree, base).pop()).any(is_enum)
@@ -292,6 +304,15 @@ fn class(file: &mut Extraction, id: SymbolId) -> Loading {
     } else {
         loading
     }
+}
+
+/// Whether a `__set_name__` does more with the class that it is given than look at its attributes.
+fn keeps_owner(file: &Extraction, hook: Node) -> bool {
+    let tree = file.tree;
+    let parameter = tree.children(hook).filter(|&part| tree.kind(part) == PARAMETER).nth(1);
+    let owner = parameter.and_then(|it| tree.subtree(it).find_map(|name| file.bindings.of(name)));
+    let is_kept = |it: Node| tree.kind(it) == NAME && tree.kind(tree.parent(it)) != ATTRIBUTE;
+    owner.is_none() || tree.subtree(hook).any(|it| is_kept(it) && file.bindings.of(it) == owner)
 }
 
 /// Whether a class's one base is an exception that every version has, so that defining it cannot fail.

@@ -120,6 +120,8 @@ fn attribute(file: &mut Extraction, node: Node) {
         b"deny" | b"forbid" if !has(b"unsafe_code") || tree.subtree(node).count() > 4 => {
             file.hint(node, HintKind::ChecksLayout, b"")
         }
+        // A compiled template calls the filters and the functions that are in scope.
+        b"template" => file.hint(node, HintKind::OwnModule, b""),
         b"doc" if has(b"include_str") || tree.subtree(node).any(|part| is_example(tree.bytes(part))) => {
             file.hint(node, HintKind::Doctest, b"")
         }

@@ -76,17 +76,41 @@ pub(super) fn loaded(tree: &Tree, folder: &str, package: &str, text: &str) -> Ve
     vertices
 }
 
+/// Each alias that leads to a folder: the start of a module's name, and that folder.
+pub(super) fn redirects(tree: &Tree, folder: &str, text: &str) -> Vec<(String, String)> {
+    let mut redirects = Vec::new();
+    for table in values(text, "alias moduleNameMapper") {
+        let mut rest = table.trim_start().get(1..).unwrap_or_default();
+        while !rest.is_empty() {
+            let (entry, after) = rest.split_at(end_of_value(rest).unwrap_or(rest.len()));
+            rest = after.get(1..).unwrap_or_default();
+            let words = roles::words(entry).map(|word| word.trim_matches('/'));
+            let mut words = words.filter(|word| !matches!(*word, "" | "find" | ".*"));
+            let Some(start) = words.next() else { continue };
+            let targets = words.filter_map(|word| join(folder, word));
+            let targets = targets.filter(|target| !target.is_empty() && !tree.sources.under(target).is_empty());
+            redirects.extend(targets.map(|target| (start.to_owned(), target)));
+        }
+    }
+    redirects
+}
+
 /// The text of the value after each of some keys, in JavaScript or JSON.
 fn values<'a>(text: &'a str, keys: &'a str) -> impl Iterator<Item = &'a str> {
     text.match_indices(':').filter_map(move |(at, _)| {
         let before = text[..at].trim_end().trim_end_matches(['"', '\'']);
         let key = before.rsplit(['"', '\'', ' ', '\t', '\n', '{', ',']).next()?;
         keys.split(' ').find(|&known| known == key)?;
-        let (rest, mut depth) = (&text[at + 1..], 0);
-        let is_end = |c: char| {
-            depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
-            depth < 0 || (depth == 0 && c == ',')
-        };
-        Some(&rest[..rest.find(is_end)?])
+        let rest = &text[at + 1..];
+        Some(&rest[..end_of_value(rest)?])
+    })
+}
+
+/// Where the comma or the bracket is that ends the value which a text starts with.
+fn end_of_value(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    text.find(|c: char| {
+        depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+        depth < 0 || (depth == 0 && c == ',')
     })
 }

@@ -1,18 +1,19 @@
 //! Code that finds modules and names while it runs.
 
-use canontra_ir::{Flow, Node, Text};
+use canontra_ir::{Flow, Node, Text, Tree};
 use canontra_lang_python::kinds::*;
 
 use crate::ecosystems::python::is_standard;
 use crate::links::Extraction;
-use crate::links::hints::HintKind::{Anything, ComputedImport, OwnModule, ReadsSource, SearchPath};
+use crate::links::hints::HintKind::{Anything, ComputedImport, OwnModule, ReadsDocstrings, ReadsSource, SearchPath};
 use crate::links::hints::outward;
 
 /// Functions that import what their first argument names.
 const IMPORTERS: &str =
     "import_module __import__ importorskip import_string import_from_string resolve_name load_object";
 /// The other names that [`describe`] looks at.
-const OTHERS: &str = "__file__ addsitedir exec from_object load loads locals modules path syspath_prepend vars";
+const OTHERS: &str = "__doc__ __file__ addsitedir delattr exec from_object getdoc getmodule load loads locals modules \
+    patch path setattr syspath_prepend vars";
 
 pub(super) fn describe(file: &mut Extraction) {
     let tree = file.tree;
@@ -36,6 +37,10 @@ pub(super) fn describe(file: &mut Extraction) {
         let argument = tree.children(parent).nth(1).filter(|_| is_applied(CALL) || is_applied(SUBSCRIPT));
         let is_global = || !is_member && file.bindings.of(node).is_none();
         let is_top_level = || outward(tree, node).all(|outer| tree.role(outer).flow != Flow::Function);
+        let has_own_imports = || file.links.imports.iter().any(|import| import.symbol == file.owner(node));
+        let is_local = |it: Node| {
+            tree.kind(it) == NAME && file.bindings.of(it).is_some_and(|id| file.bindings[id].scope != Node::ROOT)
+        };
         match (tree.bytes(node), argument) {
             (_, Some(name)) if is_importer => import(file, name),
             // It is handed to other code, as in `map(import_module, names)`.
@@ -48,9 +53,18 @@ pub(super) fn describe(file: &mut Extraction) {
             (b"modules", Some(name)) if is_member && matches!(tree.kind(name), F_STRING | BINARY) && has(b"sys") => {
                 import(file, name)
             }
-            (b"locals" | b"vars", None) if is_applied(CALL) && is_global() && is_top_level() => {
+            (b"locals" | b"vars", None) if is_applied(CALL) && is_global() && (is_top_level() || has_own_imports()) => {
                 file.hint(node, OwnModule, b"")
             }
+            (b"patch" | b"setattr" | b"delattr", Some(target)) => super::patches::target(file, target),
+            // Code that asks for its caller's module wants only the name.
+            (b"getmodule", Some(_)) if tree.bytes(tree.parent(parent)) != b"__name__" && !reads_frames(tree) => {
+                file.hint(node, Anything, b"")
+            }
+            (b"__doc__", _) if is_member && is_local(node.next()) && !copies_docstring(tree, node) => {
+                file.hint(node, ReadsDocstrings, b"")
+            }
+            (b"getdoc", Some(_)) => file.hint(node, ReadsDocstrings, b""),
             (b"exec", Some(_)) if is_global() && may_hold_imports(file) => file.hint(node, Anything, b""),
             // A pickle names its classes. One that the file makes itself is of values that the code reaches.
             (b"load" | b"loads", Some(_)) if is_member && tree.bytes(node.next()) == b"pickle" && !makes_pickles => {
@@ -62,6 +76,17 @@ pub(super) fn describe(file: &mut Extraction) {
             _ => {}
         }
     }
+}
+
+fn reads_frames(tree: &Tree) -> bool {
+    let mut members = tree.nodes_where(|kind, _| kind == ATTRIBUTE);
+    members.any(|member| matches!(tree.bytes(member), b"stack" | b"currentframe" | b"_getframe"))
+}
+
+/// Whether a `__doc__` is a side of `wrapper.__doc__ = function.__doc__`.
+fn copies_docstring(tree: &Tree, doc: Node) -> bool {
+    let parent = tree.parent(doc);
+    tree.kind(parent) == ASSIGN && tree.children(parent).all(|side| tree.text(side) == tree.text(doc))
 }
 
 /// Notes an import of the module that an expression names.

@@ -1,8 +1,10 @@
-//! Imports of the standard library that cannot fail, and that no other module can notice.
+//! Imports that only bind a name, and so are no part of a module's outline.
 
 use canontra_ir::Node;
 use canontra_lang_python::kinds::*;
+use foldhash::HashSet;
 
+use crate::ecosystems::python::is_standard;
 use crate::links::{Extraction, FILE, Scope};
 
 /// Each module with some names that it has in every version and on every platform. The empty module stands for
@@ -26,7 +28,25 @@ const PLAIN: [(&str, &str); 11] = [
     ("typing", "Any Callable Dict Iterable Iterator List Mapping Optional Sequence Set Tuple Type Union cast"),
 ];
 
-/// The top-level statements, or the names in them, that are such imports.
+/// The names that top-level statements take from other modules than the standard library's, and their exports.
+pub(super) fn own(file: &mut Extraction) -> Vec<Node> {
+    let tree = file.tree;
+    // A star import may bind the name too, and then the order counts.
+    if file.links.star_imports().next().is_some() {
+        return Vec::new();
+    }
+    let mut nodes = file.imported_names(|file, node, import| {
+        let package = file.links.word(import.module).split('.').next().unwrap_or_default();
+        tree.parent(tree.parent(node)) == Node::ROOT
+            && import.name == Some(import.alias)
+            && (package.is_empty() || !is_standard(package))
+    });
+    let names: HashSet<_> = nodes.iter().map(|&node| tree.text(node)).collect();
+    nodes.extend(tree.children(Node::ROOT).filter(|&it| tree.kind(it) == EXPORT && names.contains(&tree.text(it))));
+    nodes
+}
+
+/// The top-level statements, or the names in them, that are plain imports of the standard library.
 pub(super) fn plain(file: &Extraction) -> Vec<Node> {
     let (tree, links) = (file.tree, &file.links);
     let is_plain = |module: &[u8], name: &[u8]| {
