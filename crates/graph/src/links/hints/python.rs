@@ -47,6 +47,7 @@ pub(super) static RULES: Rules = Rules {
         ("", "entry_points", Anything),
         ("", "iter_entry_points", Anything),
         ("", "__subclasses__", Anything),
+        ("", "__globals__", Anything),
         ("", "runpytest", Anything),
         ("", "runpytest_subprocess", Anything),
         ("", "exec_module", Anything),
