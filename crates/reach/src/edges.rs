@@ -60,6 +60,9 @@ impl<'t, 'a> Reader<'t, 'a> {
             Vertex::Unit(first) => self.unit(first),
             Vertex::Clashes(first, with_tests) => self.clashes(first, with_tests),
             Vertex::Whole(file) => self.whole(file),
+            Vertex::Package(start, end) => {
+                self.all((start..end).filter(|&file| tree.family(file) == Some(Family::Python)).map(Vertex::module))
+            }
             Vertex::Bytes(file) => self.file_bytes(file),
             Vertex::Data(project) => self.data(project),
             Vertex::Project(project) => self.project(project),

@@ -262,7 +262,12 @@ impl<'a> Tree<'a> {
             Vertex::Test(test) => Some(self.sources.path(self.found.tests[test as usize].file).to_owned()),
             Vertex::Project(project) => Some(format!("{}/**", or_dot(self.projects.get(project).folder))),
             Vertex::Clashes(file, _) => Some(or_dot(self.sources.folder(file)).to_owned()),
-            Vertex::Meanings(..) | Vertex::Unit(_) | Vertex::Data(_) | Vertex::Group(_) | Vertex::Build(_) => None,
+            Vertex::Meanings(..)
+            | Vertex::Package(..)
+            | Vertex::Unit(_)
+            | Vertex::Data(_)
+            | Vertex::Group(_)
+            | Vertex::Build(_) => None,
         }
     }
 }

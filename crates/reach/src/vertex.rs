@@ -29,6 +29,8 @@ pub(crate) enum Vertex {
     Clashes(FileId, bool),
     /// Every symbol of a file, and its loading.
     Whole(FileId),
+    /// The Python modules among a range of files, as values. Many files may import one large package.
+    Package(FileId, FileId),
     /// A file's bytes.
     Bytes(FileId),
     /// What all of a project's tests depend on: manifests, runner settings, data that nothing claims.
@@ -62,6 +64,7 @@ impl Vertex {
             Vertex::Group(_) => 12,
             Vertex::Meanings(..) => 13,
             Vertex::Clashes(..) => 14,
+            Vertex::Package(..) => 15,
         }
     }
 
@@ -76,7 +79,12 @@ impl Vertex {
             | Vertex::Clashes(file, _)
             | Vertex::Whole(file)
             | Vertex::Bytes(file) => Some(file),
-            Vertex::Data(_) | Vertex::Project(_) | Vertex::Group(_) | Vertex::Test(_) | Vertex::Build(_) => None,
+            Vertex::Package(..)
+            | Vertex::Data(_)
+            | Vertex::Project(_)
+            | Vertex::Group(_)
+            | Vertex::Test(_)
+            | Vertex::Build(_) => None,
         }
     }
 
@@ -85,7 +93,7 @@ impl Vertex {
     pub fn reads_only_its_file(self) -> bool {
         use Vertex::*;
         match self {
-            Symbol(_) | Scope(_) | Module(_) | Meanings(..) | Whole(_) | Bytes(_) => true,
+            Symbol(_) | Scope(_) | Module(_) | Meanings(..) | Whole(_) | Package(..) | Bytes(_) => true,
             Load(_) | TestCode(_) | Unit(_) | Clashes(..) | Data(_) | Project(_) | Group(_) | Test(_) | Build(_) => {
                 false
             }

@@ -1,5 +1,7 @@
 //! What loading a file depends on.
 
+use std::collections::BTreeSet;
+
 use canontra_engine::Item;
 use canontra_graph::links::{HintKind, Loading, Path};
 use canontra_graph::{FileId, Node, ancestors, split};
@@ -146,16 +148,17 @@ impl Reader<'_, '_> {
             );
         }
         let (links, loads) = (sources.links(file), tree.graph.loads(file));
-        for import in links.imports.iter().take_while(|_| !tree.added_modules.is_empty()) {
-            let name = links.word(import.module).split('.').next().unwrap_or_default();
+        let imports = links.imports.iter().take_while(|_| !tree.added_modules.is_empty());
+        let names: BTreeSet<&str> = imports.filter_map(|import| links.word(import.module).split('.').next()).collect();
+        for name in names {
             for &path in tree.added_modules.get(&(tree.projects.of(file), name)).into_iter().flatten() {
                 // The module that the import resolves to is followed by its names already.
                 let is_in_it = |&other: &FileId| {
                     sources.path(other).strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
                 };
                 if !loads.iter().chain([&file]).any(is_in_it) {
-                    let files = sources.find(path).into_iter().chain(sources.under(path));
-                    self.all(files.filter(|&it| tree.family(it) == Some(Family::Python)).map(Vertex::module));
+                    let files = sources.find(path).map_or_else(|| sources.under(path), |file| file..file + 1);
+                    self.to(Vertex::Package(files.start, files.end));
                 }
             }
         }
