@@ -96,8 +96,7 @@ impl Check<'_> {
 
 pub(crate) fn check(old: &Graph, new: &Graph, files: &[FileDiff], clients: Clients) -> Vec<Finding> {
     let changed = files.iter().filter(|file| file.level > Level::Cosmetic);
-    let changed: HashSet<&str> =
-        changed.flat_map(|file| file.old_path.iter().chain([&file.path])).map(String::as_str).collect();
+    let changed: HashSet<&str> = changed.flat_map(FileDiff::paths).collect();
     let reached: [_; 2] =
         rayon::join(|| reached::symbols(old, new, &changed), || reached::symbols(new, old, &changed)).into();
     let has_same_paths = files.iter().all(|file| file.status == Status::Modified && file.old_path.is_none());

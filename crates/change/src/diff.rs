@@ -245,10 +245,8 @@ fn may_embed(pair: &Pair, files: &[FileDiff]) -> bool {
 }
 
 fn add_findings(files: &mut Vec<FileDiff>, findings: Vec<Finding>) {
-    let paths = files
-        .iter()
-        .enumerate()
-        .flat_map(|(place, file)| file.old_path.iter().chain([&file.path]).map(move |path| (path.clone(), place)));
+    let paths =
+        files.iter().enumerate().flat_map(|(place, file)| file.paths().map(move |path| (path.to_owned(), place)));
     let mut places: HashMap<String, usize> = paths.collect();
     for Finding { path, change } in findings {
         let place = *places.entry(path).or_insert_with_key(|path| {

@@ -156,3 +156,10 @@ pub struct Line {
     /// Its text. A very long line is cut to the part round the change.
     pub text: String,
 }
+
+impl FileDiff {
+    /// Its old path if that is another, and its path.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.old_path.iter().chain([&self.path]).map(String::as_str)
+    }
+}

@@ -15,15 +15,15 @@ const FEW_MEANINGS: usize = 64;
 pub(super) fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>) -> HashSet<Node> {
     let sources = graph.sources;
     let changed: HashSet<FileId> = changed.iter().filter_map(|path| sources.find(path)).collect();
+    let of_file = |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
     let mut pending = Vec::new();
     for &file in &changed {
         let (links, twin) = (sources.links(file), other.sources.find(sources.path(file)));
-        let symbols =
-            twin.filter(|_| sources.is_parsed(file)).and_then(|twin| differing(links, other.sources.links(twin)));
-        let symbols = symbols.unwrap_or_else(|| (0..links.symbols.len() as SymbolIndex).collect());
-        pending.extend(symbols.into_iter().map(|symbol| Node { file, symbol }));
+        match twin.filter(|_| sources.is_parsed(file)).and_then(|twin| differing(links, other.sources.links(twin))) {
+            Some(symbols) => pending.extend(symbols.into_iter().map(|symbol| Node { file, symbol })),
+            None => pending.extend(of_file(file)),
+        }
     }
-    let of_file = |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
     pending.extend(resting_on(graph, &changed).into_iter().flat_map(of_file));
     let mut reached = HashSet::default();
     if pending.is_empty() {

@@ -36,8 +36,7 @@ pub(super) struct Side<'s> {
 impl<'s> Side<'s> {
     /// The old and the new version. A file whose bytes do not differ is parsed once for both.
     pub fn pair(old: &'s Graph<'s>, new: &'s Graph<'s>, differing: &[FileDiff]) -> (Side<'s>, Side<'s>) {
-        let differing: HashSet<&str> =
-            differing.iter().flat_map(|file| file.old_path.iter().chain([&file.path])).map(String::as_str).collect();
+        let differing: HashSet<&str> = differing.iter().flat_map(FileDiff::paths).collect();
         let olds: Vec<Slot> = old.sources.ids().map(|_| Slot::default()).collect();
         let twin = |path: &str| old.sources.find(path).filter(|_| !differing.contains(path));
         let news = new

@@ -140,8 +140,7 @@ fn revisions(mut arguments: Arguments, progress: Progress) -> Result<Report, Fai
 /// cannot pass for "no file differs".
 fn keep_within(paths: &[PathBuf], repo: &Repo, report: &mut Report) -> Result<(), Failure> {
     let is_in = |file: &FileDiff, path: &str| {
-        let mut names = file.old_path.iter().chain([&file.path]);
-        path.is_empty() || names.any(|name| tree::is_within(name.as_bytes(), path.as_bytes()))
+        path.is_empty() || file.paths().any(|name| tree::is_within(name.as_bytes(), path.as_bytes()))
     };
     let here = Path::new(".").canonicalize().map_err(Failure::reading(Path::new(".")))?;
     let name = |path: &PathBuf| {
