@@ -17,13 +17,16 @@ mod types;
 
 use std::sync::OnceLock;
 
-use canontra_graph::{Clients, Export, FileId, Graph, Node, Reach, Touched, Use};
+use canontra_graph::{Clients, Export, FileId, Graph, Node, Reach, Sources, Use};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::kinds::{self, Kind};
-use crate::{Change, FileDiff, Level, Status};
+use crate::symbols::View;
+use crate::{Change, FileDiff, Level};
 pub(crate) use javascript::shows_change;
+use reached::Reached;
+pub(crate) use reached::{Spellings, by_name::is_python};
 use side::{Definition, Side};
 
 /// A change to the API, and the file to report it in.
@@ -94,16 +97,42 @@ impl Check<'_> {
     }
 }
 
-pub(crate) fn check(old: &Graph, new: &Graph, files: &[FileDiff], clients: Clients) -> Vec<Finding> {
-    let changed = files.iter().filter(|file| file.level > Level::Cosmetic);
-    let changed: HashSet<&str> = changed.flat_map(FileDiff::paths).collect();
-    let reached: [_; 2] =
-        rayon::join(|| reached::symbols(old, new, &changed), || reached::symbols(new, old, &changed)).into();
-    let has_same_paths = files.iter().all(|file| file.status == Status::Modified && file.old_path.is_none());
-    let touched = has_same_paths.then(|| reached::files([old, new], &reached, &changed));
-    let touched = touched.as_deref().map_or(Touched::All, Touched::These);
-    let (old, new) = Side::pair(old, new, files);
-    let comparison = Comparison { old: &old, new: &new, changed: &changed, reached, touched, clients };
+/// The files that differ, and both versions of those that were looked into.
+#[derive(Clone, Copy)]
+pub(crate) struct Differences<'a> {
+    pub files: &'a [FileDiff],
+    pub views: &'a [[Option<View>; 2]],
+}
+
+impl<'a> Differences<'a> {
+    /// The paths of those that differ in more than layout.
+    fn changed(self) -> HashSet<&'a str> {
+        self.files.iter().filter(|file| file.level > Level::Cosmetic).flat_map(FileDiff::paths).collect()
+    }
+}
+
+/// Compares two graphs that are resolved in full.
+pub(crate) fn check(graphs: [&Graph; 2], differences: Differences, clients: Clients) -> Vec<Finding> {
+    compare(graphs, differences, Reached::of(graphs, &differences.changed()), clients)
+}
+
+/// Compares two trees whose changed source files are all Python, and reads little else of them. `None` if only
+/// [`check`] can tell.
+pub(crate) fn check_by_name(
+    versions: [&Sources; 2],
+    spellings: &Spellings,
+    differences: Differences,
+) -> Option<Vec<Finding>> {
+    let (old, new) =
+        rayon::join(|| Graph::of_python_on_demand(versions[0]), || Graph::of_python_on_demand(versions[1]));
+    let paths = differences.files.iter().flat_map(FileDiff::paths);
+    let reached = reached::by_name::search([&old, &new], spellings, paths)?;
+    Some(compare([&old, &new], differences, reached, Clients::OfTree))
+}
+
+fn compare(graphs: [&Graph; 2], differences: Differences, reached: Reached, clients: Clients) -> Vec<Finding> {
+    let (changed, [old, new]) = (differences.changed(), Side::pair(graphs, differences));
+    let comparison = Comparison { old: &old, new: &new, changed: &changed, reached, clients };
     let mut findings = Vec::new();
     for &(language, rules) in ECOSYSTEMS {
         let (before, after) = comparison.surfaces(language);
@@ -130,9 +159,7 @@ struct Comparison<'s> {
     old: &'s Side<'s>,
     new: &'s Side<'s>,
     changed: &'s HashSet<&'s str>,
-    /// The symbols of each version that the change can reach.
-    reached: [HashSet<Node>; 2],
-    touched: Touched<'s>,
+    reached: Reached<'s>,
     clients: Clients,
 }
 
@@ -141,8 +168,8 @@ type ExportRules<'r> = &'r (dyn Fn(&mut Check, &[&Export], &[&Export]) + Sync);
 
 impl Comparison<'_> {
     fn surfaces(&self, language: &str) -> (Vec<Export>, Vec<Export>) {
-        let surface = |side: &Side| side.graph.surface(language, self.clients, self.touched);
-        rayon::join(|| surface(self.old), || surface(self.new))
+        let surface = |side: &Side, place| side.graph.surface(language, self.clients, self.reached.touched(place));
+        rayon::join(|| surface(self.old, 0), || surface(self.new, 1))
     }
 
     fn run(&self, before: &[Export], after: &[Export], rules: ExportRules) -> Vec<Finding> {
@@ -180,8 +207,8 @@ impl Comparison<'_> {
             let sources = side.graph.sources;
             nodes(exports).map(|Node { file, symbol }| (sources.path(file), sources.links(file).name(symbol)))
         }
-        nodes(olds).any(|node| self.reached[0].contains(&node))
-            || nodes(news).any(|node| self.reached[1].contains(&node))
+        nodes(olds).any(|node| self.reached.symbols[0].contains(&node))
+            || nodes(news).any(|node| self.reached.symbols[1].contains(&node))
             || labels(self.old, olds).ne(labels(self.new, news))
     }
 

@@ -10,13 +10,16 @@ use canontra_repo::{Content, File, Pair, Progress, Repo, Result, Snapshot};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use crate::compat::{self, Finding};
+use crate::compat::{self, Differences, Finding, Spellings, is_python};
 use crate::parsed::Parsed;
 use crate::symbols::{self, View};
 use crate::{Change, FileDiff, Level, Report, Status, kinds, suppressions};
 
 /// Manifests that say what a package offers, or where its modules are.
 const MANIFESTS: [&str; 6] = ["package.json", "tsconfig.json", "Cargo.toml", "build.rs", "pyproject.toml", "go.mod"];
+
+/// A change to more files than this is likely to reach much of its tree.
+const FEW_FILES: usize = 64;
 
 /// What is being compared.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +43,7 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
     let mut files: Vec<FileDiff> = matches.iter().map(|found| describe(found, &pair.old, scope)).collect();
     let views = matches.par_iter().map(|found| found.views(pair)).collect::<Result<Vec<_>>>()?;
     let symbols::Changes { by_file, touch_signatures } = symbols::compare(&views);
-    for ((file, changes), [_, new]) in files.iter_mut().zip(by_file).zip(views) {
+    for ((file, changes), [_, new]) in files.iter_mut().zip(by_file).zip(&views) {
         file.line_count = new.as_ref().map(View::line_count);
         file.changes.extend(changes);
     }
@@ -50,10 +53,19 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
         cosmetic.try_for_each(|(file, found)| count_rewrapped(file, found, pair))?;
     }
 
-    let is_manifest = |file: &FileDiff| MANIFESTS.contains(&split(&file.path).1);
     let may_change_api = touch_signatures || matches.iter().any(Match::may_change_api) || files.iter().any(is_manifest);
     let may_be_embedded = may_embed(pair, &files);
-    if may_change_api || may_be_embedded {
+    let by_name = match scope {
+        Scope::Trees(repo) if may_change_api && !may_be_embedded && is_small_and_python(&files) => {
+            let spellings = pair.remembered_of_old("spellings", repo, progress, Spellings::of)?;
+            let differences = Differences { files: &files, views: &views };
+            pair.with_sources(repo, |versions| compat::check_by_name(versions, &spellings, differences))?
+        }
+        _ => None,
+    };
+    if let Some(findings) = by_name {
+        add_findings(&mut files, findings);
+    } else if may_change_api || may_be_embedded {
         let (repo, clients) = match scope {
             Scope::Trees(repo) => (repo, Clients::OfTree),
             Scope::Files => (None, Clients::OfFile),
@@ -62,7 +74,8 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
         let findings = pair.with_graphs(repo, |old, new| {
             // A local may be the JSX factory under its old name alone.
             [old, new].into_iter().for_each(|graph| count_embedded(&mut files, graph));
-            if may_change_api { compat::check(old, new, &files, clients) } else { Vec::new() }
+            let differences = Differences { files: &files, views: &views };
+            if may_change_api { compat::check([old, new], differences, clients) } else { Vec::new() }
         });
         add_findings(&mut files, findings);
     }
@@ -76,6 +89,16 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
         |file: &FileDiff| (std::cmp::Reverse(file.level), file.changes.iter().all(|change| change.symbol.is_empty()));
     files.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.path.cmp(&b.path)));
     Ok(Report { files })
+}
+
+fn is_manifest(file: &FileDiff) -> bool {
+    MANIFESTS.contains(&split(&file.path).1)
+}
+
+/// Whether few files differ, and only Python's API can.
+fn is_small_and_python(files: &[FileDiff]) -> bool {
+    let is_plain = |path: &str| is_python(path) || Dialect::for_name(path.as_bytes()).is_none();
+    files.len() <= FEW_FILES && files.iter().all(|file| !is_manifest(file) && file.paths().all(is_plain))
 }
 
 /// Pairs files by path, and then a removed file with the one added file that is the same program.

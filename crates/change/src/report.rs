@@ -159,7 +159,7 @@ pub struct Line {
 
 impl FileDiff {
     /// Its old path if that is another, and its path.
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
+    pub fn paths(&self) -> impl Iterator<Item = &str> + Clone {
         self.old_path.iter().chain([&self.path]).map(String::as_str)
     }
 }

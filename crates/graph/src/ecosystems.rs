@@ -51,20 +51,25 @@ pub(crate) type Part<'a> = (Box<dyn Ecosystem<'a> + 'a>, Vec<FileId>);
 
 /// The ecosystems that a tree has files of, or only that of one language.
 pub(crate) fn of<'a>(sources: &'a Sources<'a>, only: Option<&str>) -> Vec<Part<'a>> {
-    let part = |languages: &[&str], build: fn(&'a Sources<'a>, &[FileId]) -> Box<dyn Ecosystem<'a> + 'a>| {
-        let is_member = |&file: &FileId| sources.language(file).is_some_and(|language| languages.contains(&language));
+    let part = |language: &str, build: fn(&'a Sources<'a>, &[FileId]) -> Box<dyn Ecosystem<'a> + 'a>| {
+        only.is_none_or(|only| are_one(only, language)).then_some(())?;
+        let is_member = |&file: &FileId| sources.language(file).is_some_and(|own| are_one(own, language));
         let files: Vec<FileId> = sources.ids().filter(is_member).collect();
-        (!files.is_empty() && only.is_none_or(|only| languages.contains(&only)))
-            .then(|| (build(sources, &files), files))
+        (!files.is_empty()).then(|| (build(sources, &files), files))
     };
     let parts = [
-        part(&["python"], |sources, files| Box::new(python::Python::new(sources, files))),
-        part(&["go"], |sources, files| Box::new(go::Go::new(sources, files))),
-        part(&["rust"], |sources, files| Box::new(rust::Rust::new(sources, files))),
-        part(&["lli"], |sources, files| Box::new(lli::Lli { sources, files: files.to_vec() })),
-        part(&["javascript", "typescript"], |sources, files| Box::new(javascript::JavaScript::new(sources, files))),
+        part("python", |sources, files| Box::new(python::Python::new(sources, files))),
+        part("go", |sources, files| Box::new(go::Go::new(sources, files))),
+        part("rust", |sources, files| Box::new(rust::Rust::new(sources, files))),
+        part("lli", |sources, files| Box::new(lli::Lli { sources, files: files.to_vec() })),
+        part("javascript", |sources, files| Box::new(javascript::JavaScript::new(sources, files))),
     ];
     parts.into_iter().flatten().collect()
+}
+
+/// Whether two languages have one ecosystem.
+pub(crate) fn are_one(a: &str, b: &str) -> bool {
+    a == b || matches!((a, b), ("javascript", "typescript") | ("typescript", "javascript"))
 }
 
 /// One ecosystem's view of a tree. It numbers its modules as it likes.
@@ -103,7 +108,7 @@ pub(crate) trait Ecosystem<'a>: Send + Sync {
     }
 
     /// Every name that a client can import, each with the file that gives it and what it means. It may leave out a module
-    /// that is not touched and has no star import.
+    /// that is not touched and has no star import, and a name that is not touched.
     fn surface(&self, _resolver: &mut Resolver<'a, '_>, _clients: Clients, _touched: Touched) -> Vec<Export<Targets>> {
         Vec::new()
     }

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::ecosystems::{self, BuildTarget, Ecosystem};
 use crate::links::{FILE, Path, PathIndex, SymbolIndex};
+use crate::on_demand::OnDemand;
 use crate::resolve::{Attachments, Resolver, Target, Targets};
 use crate::{Edits, FileId, Sources};
 
@@ -74,6 +75,12 @@ pub struct Resolution {
     pub(crate) manifests: Vec<FileId>,
 }
 
+impl Resolution {
+    pub(crate) fn empty(sources: &Sources) -> Resolution {
+        Resolution { files: vec![Resolved::default(); sources.ids().len()], ..Resolution::default() }
+    }
+}
+
 /// A tree with its imports and names resolved.
 pub struct Graph<'a> {
     /// Its files.
@@ -87,13 +94,13 @@ pub struct Graph<'a> {
     pub targets: Vec<BuildTarget<'a>>,
     /// How it differs from an earlier tree, if it was resolved from that one's.
     pub edits: Option<Edits>,
+    pub(crate) on_demand: Option<Box<dyn OnDemand + 'a>>,
 }
 
 impl<'a> Graph<'a> {
     /// Resolves every file, on the current thread pool.
     pub fn resolve(sources: &'a Sources<'a>) -> Graph<'a> {
-        let files = vec![Resolved::default(); sources.ids().len()];
-        let mut graph = Graph::starting_from(sources, Resolution { files, ..Resolution::default() });
+        let mut graph = Graph::starting_from(sources, Resolution::empty(sources));
         for (ecosystem, files) in ecosystems::of(sources, None) {
             let attached = graph.each(&*ecosystem, &files, |resolver, file| ecosystem.attachments(resolver, file));
             for (_, attached) in attached {
@@ -109,7 +116,7 @@ impl<'a> Graph<'a> {
         let units = sources.ids().map(|file| (file, sources.path(file))).collect();
         let mut attachments = Attachments::default();
         attachments.add(&resolution.attached);
-        Graph { sources, resolution, units, attachments, targets: Vec::new(), edits: None }
+        Graph { sources, resolution, units, attachments, targets: Vec::new(), edits: None, on_demand: None }
     }
 
     /// Takes in an ecosystem with its `files`, and resolves those that are `due`.
@@ -177,7 +184,9 @@ impl<'a> Graph<'a> {
     #[inline]
     pub fn meaning(&self, file: FileId, path: PathIndex) -> &[Use] {
         let Resolved { ends, uses, .. } = &self.resolution.files[file as usize];
-        let Some(&end) = ends.get(path as usize) else { return &[] };
+        let Some(&end) = ends.get(path as usize) else {
+            return self.on_demand.as_ref().map_or(&[], |answers| answers.meaning(file, path));
+        };
         &uses[path.checked_sub(1).map_or(0, |before| ends[before as usize]) as usize..end as usize]
     }
 
@@ -190,10 +199,16 @@ impl<'a> Graph<'a> {
     /// The modules that a file imports and the tree does not have, as they are written.
     pub fn outside_imports(&self, file: FileId) -> impl Iterator<Item = &'a str> {
         let links = self.sources.links(file);
-        self.resolution.files[file as usize]
-            .outside
-            .iter()
-            .map(|&import| links.word(links.imports[import as usize].module))
+        let outside = (0..).zip(&links.imports).filter(move |&(import, _)| self.is_outside(file, import));
+        outside.map(|(_, import)| links.word(import.module))
+    }
+
+    /// Whether one of a file's imports gives nothing of the tree.
+    pub fn is_outside(&self, file: FileId, import: u32) -> bool {
+        match &self.on_demand {
+            Some(answers) => answers.is_outside(file, import),
+            None => self.resolution.files[file as usize].outside.binary_search(&import).is_ok(),
+        }
     }
 
     /// The nodes that a node uses directly, sorted: all that it mentions, every member of a module that
@@ -290,8 +305,7 @@ fn resolve_file<'a>(ecosystem: &dyn Ecosystem<'a>, resolver: &mut Resolver<'a, '
         }
         resolved.ends.push(resolved.uses.len() as u32);
     }
-    let is_outside = |&import: &u32| resolver.import(file, import).iter().all(|&target| target == Target::External);
-    resolved.outside = (0..links.imports.len() as u32).filter(is_outside).collect();
+    resolved.outside = (0..links.imports.len() as u32).filter(|&import| resolver.is_outside(file, import)).collect();
     resolved
 }
 

@@ -122,6 +122,19 @@ impl<'a, 'e> Resolver<'a, 'e> {
         all
     }
 
+    /// What [`Resolver::paths`] gives for one path.
+    pub fn whole_path(&mut self, file: FileId, path: PathIndex) -> Targets {
+        let links = self.sources.links(file);
+        let Path::Member(prefix, member) = links.paths[path as usize] else { return self.last_step(file, path) };
+        let prefix = self.whole_path(file, prefix);
+        self.members(&prefix, links.word(member))
+    }
+
+    /// Whether an import gives nothing of the tree.
+    pub fn is_outside(&mut self, file: FileId, import: u32) -> bool {
+        self.import(file, import).iter().all(|&target| target == Target::External)
+    }
+
     pub fn path(&mut self, file: FileId, path: PathIndex) -> Targets {
         self.remember(Query::Path(file, path), |resolver| resolver.last_step(file, path))
     }

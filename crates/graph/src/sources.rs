@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use canontra_engine::Dialect;
 use foldhash::HashMap;
@@ -19,8 +19,25 @@ pub struct Source<'a> {
     pub path: Cow<'a, str>,
     /// Its language, if it is source code, even with a syntax error.
     pub dialect: Option<Dialect>,
-    /// Its links, if it was parsed.
+    /// Its links, if it has been read and it parses.
     pub links: Option<&'a Links>,
+}
+
+/// Gives what a [`Source`] does not hold.
+pub trait Reader: Sync {
+    /// A file's bytes.
+    fn bytes(&self, file: FileId) -> Option<Vec<u8>>;
+
+    /// The links of a file that was left unread, if it parses.
+    fn links(&self, _file: FileId) -> Option<&Links> {
+        None
+    }
+}
+
+impl<F: Fn(FileId) -> Option<Vec<u8>> + Sync> Reader for F {
+    fn bytes(&self, file: FileId) -> Option<Vec<u8>> {
+        self(file)
+    }
 }
 
 /// Every file of a tree. A path that is not among them does not exist, so nothing resolves outside the root.
@@ -28,31 +45,36 @@ pub struct Sources<'a> {
     files: &'a [Source<'a>],
     by_path: HashMap<&'a str, FileId>,
     /// By file, and once more for the end: the number of symbols in the files before it.
-    first_numbers: Vec<usize>,
-    read: &'a (dyn Fn(FileId) -> Option<Vec<u8>> + Sync),
+    first_numbers: OnceLock<Vec<usize>>,
+    reader: &'a dyn Reader,
     files_read: Mutex<Vec<FileId>>,
 }
 
 impl<'a> Sources<'a> {
-    /// `files` must be sorted by path. `read` gives the bytes of a manifest.
-    pub fn new(files: &'a [Source<'a>], read: &'a (dyn Fn(FileId) -> Option<Vec<u8>> + Sync)) -> Sources<'a> {
+    /// `files` must be sorted by path.
+    pub fn new(files: &'a [Source<'a>], reader: &'a dyn Reader) -> Sources<'a> {
         let by_path = files.iter().zip(0..).map(|(file, id)| (&*file.path, id)).collect();
-        let mut sources = Sources { files, by_path, first_numbers: vec![0], read, files_read: Mutex::default() };
-        for file in sources.ids() {
-            sources.first_numbers.push(sources.node_count() + sources.links(file).symbols.len());
-        }
-        sources
+        Sources { files, by_path, first_numbers: OnceLock::new(), reader, files_read: Mutex::default() }
+    }
+
+    #[inline]
+    fn first_numbers(&self) -> &[usize] {
+        self.first_numbers.get_or_init(|| {
+            let mut numbers = vec![0];
+            self.ids().for_each(|file| numbers.push(numbers[file as usize] + self.links(file).symbols.len()));
+            numbers
+        })
     }
 
     /// The number of nodes. A file that was not parsed is one.
     pub fn node_count(&self) -> usize {
-        self.first_numbers.last().copied().unwrap_or_default()
+        self.first_numbers()[self.files.len()]
     }
 
     /// A node's position among all, for side tables.
     #[inline]
     pub fn number(&self, Node { file, symbol }: Node) -> usize {
-        self.first_numbers[file as usize] + symbol as usize
+        self.first_numbers()[file as usize] + symbol as usize
     }
 
     /// Every file's id.
@@ -79,12 +101,17 @@ impl<'a> Sources<'a> {
     /// A file's links, which are empty unless it was parsed.
     #[inline]
     pub fn links(&self, file: FileId) -> &'a Links {
-        self.files[file as usize].links.unwrap_or_else(|| Links::empty())
+        self.parsed(file).unwrap_or_else(|| Links::empty())
     }
 
     /// Whether a file was parsed.
     pub fn is_parsed(&self, file: FileId) -> bool {
-        self.files[file as usize].links.is_some()
+        self.parsed(file).is_some()
+    }
+
+    #[inline]
+    fn parsed(&self, file: FileId) -> Option<&'a Links> {
+        self.files[file as usize].links.or_else(|| self.reader.links(file))
     }
 
     /// The file at a path.
@@ -109,7 +136,7 @@ impl<'a> Sources<'a> {
     /// A file's bytes, read again.
     pub fn bytes(&self, file: FileId) -> Option<Vec<u8>> {
         self.files_read.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).push(file);
-        (self.read)(file)
+        self.reader.bytes(file)
     }
 
     /// The files whose bytes have been asked for.

@@ -1,7 +1,8 @@
 //! What a client can import from a tree.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use crate::ecosystems::Ecosystem;
 use crate::graph::add_uses;
 use crate::links::{Import, Path};
 use crate::resolve::Resolver;
@@ -23,14 +24,20 @@ pub enum Touched<'a> {
     All,
     /// By file. Both versions have the same paths.
     These(&'a [bool]),
+    /// By file, and only in some names. A module that takes one of those by a star import is among the files.
+    Named(&'a [bool], &'a HashSet<&'a str>),
 }
 
 impl Touched<'_> {
     pub(crate) fn has(self, file: FileId) -> bool {
         match self {
             Touched::All => true,
-            Touched::These(files) => files[file as usize],
+            Touched::These(files) | Touched::Named(files, _) => files[file as usize],
         }
+    }
+
+    pub(crate) fn has_name(self, name: &str) -> bool {
+        !matches!(self, Touched::Named(_, names) if !names.contains(name))
     }
 }
 
@@ -71,21 +78,16 @@ impl<'a> Graph<'a> {
     /// The exports of the ecosystem that a language belongs to, sorted by module and name. It may leave out those that
     /// a change cannot have touched, and then it leaves the same ones out of both versions.
     pub fn surface(&self, language: &str, clients: Clients, touched: Touched) -> Vec<Export> {
-        let Some((ecosystem, files)) = ecosystems::of(self.sources, Some(language)).pop() else { return Vec::new() };
-        let may_be_manifest = |&file: &FileId| self.sources.language(file).is_none();
-        if !self.sources.ids().filter(may_be_manifest).chain(files).any(|file| touched.has(file)) {
+        // A file in no language may be a manifest.
+        let may_count = |file| self.sources.language(file).is_none_or(|own| ecosystems::are_one(own, language));
+        if !self.sources.ids().any(|file| touched.has(file) && may_count(file)) {
             return Vec::new();
         }
-        let found =
-            ecosystem.surface(&mut Resolver::new(self.sources, &*ecosystem, &self.attachments), clients, touched);
-        let exports = found.into_iter().map(|Export { module, name, file, is_promised, meaning: targets, terms }| {
-            let mut meaning = Vec::new();
-            targets.into_iter().for_each(|target| add_uses(&*ecosystem, target, &mut meaning));
-            Export { module, name, file, is_promised, meaning, terms }
-        });
-        let mut exports: Vec<Export> = exports.collect();
-        exports.sort_by(|a, b| (&a.module, &a.name, a.file).cmp(&(&b.module, &b.name, b.file)));
-        exports
+        if let Some(answers) = &self.on_demand {
+            return answers.surface(clients, touched);
+        }
+        let Some((ecosystem, _)) = ecosystems::of(self.sources, Some(language)).pop() else { return Vec::new() };
+        exports(&*ecosystem, &mut Resolver::new(self.sources, &*ecosystem, &self.attachments), clients, touched)
     }
 
     /// By a file and a name that it imports: its dotted path outside the tree, if a module of the tree only passes it on.
@@ -115,4 +117,21 @@ impl<'a> Graph<'a> {
         };
         imports.filter_map(origin).collect()
     }
+}
+
+pub(crate) fn exports<'a>(
+    ecosystem: &dyn Ecosystem<'a>,
+    resolver: &mut Resolver<'a, '_>,
+    clients: Clients,
+    touched: Touched,
+) -> Vec<Export> {
+    let found = ecosystem.surface(resolver, clients, touched);
+    let exports = found.into_iter().map(|Export { module, name, file, is_promised, meaning: targets, terms }| {
+        let mut meaning = Vec::new();
+        targets.into_iter().for_each(|target| add_uses(ecosystem, target, &mut meaning));
+        Export { module, name, file, is_promised, meaning, terms }
+    });
+    let mut exports: Vec<Export> = exports.collect();
+    exports.sort_by(|a, b| (&a.module, &a.name, a.file).cmp(&(&b.module, &b.name, b.file)));
+    exports
 }

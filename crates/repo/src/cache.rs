@@ -64,9 +64,9 @@ impl Key {
         Key::of(&[b"summary ", &f0.0, dialect.name().as_bytes()])
     }
 
-    /// The tiers of a listing.
-    pub fn tree(listing: Digest) -> Key {
-        Key::of(&[b"tree ", &listing.0])
+    /// Something that is worked out from all the files of a tree.
+    pub fn about(topic: &str, files: Digest) -> Key {
+        Key::of(&[b"tree ", &files.0, topic.as_bytes()])
     }
 
     /// The paths of the last work tree whose tiers were stored.
@@ -125,12 +125,6 @@ impl Cache {
         self.folder.join(FILE)
     }
 
-    /// Reads one record, and only the pages that may hold it.
-    pub(crate) fn get_alone<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        let (mut file, _) = disk::open(&self.path()).ok()?;
-        postcard::from_bytes(&pages::find(&mut file, &self.seal, key)?).ok()
-    }
-
     /// Reads every page, on the current thread pool. Reading a tree does so, unless it has been done ahead.
     pub fn load(&self) {
         if self.loaded.get().is_none() {
@@ -140,8 +134,12 @@ impl Cache {
         }
     }
 
+    /// Until the cache is loaded, it reads only the pages that may hold the record.
     pub(crate) fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        let Loaded { contents, index } = self.loaded.get()?;
+        let Some(Loaded { contents, index }) = self.loaded.get() else {
+            let (mut file, _) = disk::open(&self.path()).ok()?;
+            return postcard::from_bytes(&pages::find(&mut file, &self.seal, key)?).ok();
+        };
         let (place, used) = index.get(&key)?;
         used.store(true, Relaxed);
         postcard::from_bytes(contents.value(&contents.records[*place])).ok()

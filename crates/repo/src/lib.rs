@@ -18,7 +18,6 @@ mod snapshot;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use canontra_engine::Digest;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -130,10 +129,10 @@ impl Repo {
 
     /// The tiers of a version. If no file has changed since they were stored, no file is read.
     pub fn overview(&self, version: &Version, progress: Progress) -> Result<Overview> {
-        let last_paths = || self.cache().and_then(|cache| cache.get_alone(Key::last_paths())).unwrap_or_default();
+        let last_paths = || self.cache().and_then(|cache| cache.get(Key::last_paths())).unwrap_or_default();
         let listing = listing::list(&self.root, &self.git, version, None, &last_paths)?;
-        let key = self.cache().and(listing.digest()).map(Key::tree);
-        if let Some(overview) = self.cache().zip(key).and_then(|(cache, key)| cache.get_alone(key)) {
+        let key = self.cache().and(listing.digest()).map(|listing| Key::about("overview", listing));
+        if let Some(overview) = self.cache().zip(key).and_then(|(cache, key)| cache.get(key)) {
             return Ok(overview);
         }
         let [snapshot] = read::read_together([listing], Purpose::Identity, self.cache(), progress)?;
@@ -159,8 +158,7 @@ impl Repo {
         work: impl FnOnce(&Snapshot) -> T,
     ) -> T {
         let Some(cache) = self.cache() else { return work(snapshot) };
-        let files: Vec<_> = snapshot.files.iter().map(|file| (file.path(), file.status(), file.f0)).collect();
-        let key = Key::tree(Digest::of(&postcard::to_stdvec(&(topic, files)).expect("plain data can be encoded")));
+        let key = Key::about(topic, snapshot.digest());
         cache.get(key).unwrap_or_else(|| {
             let value = work(snapshot);
             cache.put(key, &value);

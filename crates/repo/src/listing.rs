@@ -124,7 +124,7 @@ impl Listing {
         // Two names may be one in NFC. Both count.
         entries.sort_by(|a, b| a.order().cmp(&b.order()));
         entries.dedup_by(|a, b| a.order() == b.order());
-        entries.retain(|entry| !cache::owns(&entry.path) && !settings.excludes(&entry.path));
+        entries.retain(|entry| counts(&entry.path, &settings));
         entries.iter().try_for_each(|entry| check_depth(&entry.path))?;
         Ok(Listing { settings, root: root.to_owned(), entries })
     }
@@ -209,6 +209,11 @@ impl Entry {
             _ => None,
         }
     }
+}
+
+/// Whether the file at a path is part of its tree.
+pub(crate) fn counts(path: &[u8], settings: &Settings) -> bool {
+    !cache::owns(path) && !settings.excludes(path)
 }
 
 /// A path in NFC, as a tree has it.

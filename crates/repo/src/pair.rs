@@ -2,13 +2,18 @@
 //!
 //! Both are read under the old one's settings, so that a change cannot exclude itself.
 
+mod on_demand;
+
 use std::path::{Path, PathBuf};
 
-use canontra_graph::Graph;
+use canontra_engine::Digest;
+use canontra_graph::{Graph, Resolution, Sources};
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::cache::Cache;
-use crate::listing::changes::{self, Changes, Untouched};
+use crate::cache::{Cache, Key};
+use crate::listing::changes::{self, Base, Changes, Untouched};
 use crate::listing::{Entry, Origin};
 use crate::{Error, Listing, Progress, Purpose, Repo, Result, Settings, Snapshot, Version, read};
 
@@ -23,6 +28,14 @@ pub struct Pair {
     shared: Vec<Entry>,
     /// More of those, which have not even been looked at.
     untouched: Option<Untouched>,
+    old_name: Option<OldName>,
+}
+
+/// What stands for all of the old version's files, before they are read.
+#[derive(Debug)]
+enum OldName {
+    Listing(Digest),
+    Base(Base),
 }
 
 impl Pair {
@@ -35,10 +48,10 @@ impl Pair {
         progress: Progress,
     ) -> Result<Pair> {
         if let (Version::Revision(revision), Version::WorkTree) = (old, new) {
-            let Changes { old, new, untouched, paths } = Changes::since(&repo.root, &repo.git, revision)?;
-            return Pair::read(old, new, Some(untouched), Some(repo), purpose, progress, |_, entry| {
-                changes::is_unchanged(&paths, entry)
-            });
+            let Changes { old, new, untouched, base, paths } = Changes::since(&repo.root, &repo.git, revision)?;
+            let is_same = |_: &Entry, entry: &Entry| changes::is_unchanged(&paths, entry);
+            let pair = Pair::read(old, new, Some(untouched), Some(repo), purpose, progress, is_same)?;
+            return Ok(Pair { old_name: Some(OldName::Base(base)), ..pair });
         }
         // Each mostly waits for git, so they do not share a thread.
         let (old, new) = std::thread::scope(|scope| {
@@ -46,12 +59,15 @@ impl Pair {
             let new = repo.list(new, Some(&Settings::default()));
             (old.join().expect("listing does not panic"), new)
         });
-        Pair::read(old?, new?, None, Some(repo), purpose, progress, |a, b| match (&a.origin, &b.origin) {
+        let is_same = |a: &Entry, b: &Entry| match (&a.origin, &b.origin) {
             (Origin::Blob { id, is_link, .. }, Origin::Blob { id: other, is_link: also, .. }) => {
                 (id, is_link) == (other, also)
             }
             _ => false,
-        })
+        };
+        let old = old?;
+        let old_name = old.digest().map(OldName::Listing);
+        Ok(Pair { old_name, ..Pair::read(old, new?, None, Some(repo), purpose, progress, is_same)? })
     }
 
     /// The work trees of two folders, for a comparison.
@@ -77,7 +93,7 @@ impl Pair {
             let entries = vec![Entry::new(name.as_encoded_bytes().to_vec(), Origin::Memory(bytes.into()))];
             read::read(Listing { settings: Settings::default(), root: PathBuf::new(), entries }, None, &|_, _| {})
         };
-        Ok(Pair { old: snapshot(old)?, new: snapshot(new)?, shared: Vec::new(), untouched: None })
+        Ok(Pair { old: snapshot(old)?, new: snapshot(new)?, shared: Vec::new(), untouched: None, old_name: None })
     }
 
     fn read(
@@ -107,18 +123,19 @@ impl Pair {
         let count = old.entries.len() + new.entries.len();
         if count < read::FEW_FILES {
             let (old, new) = rayon::join(|| read::read(old, None, progress), || read::read(new, None, progress));
-            return Ok(Pair { old: old?, new: new?, shared, untouched });
+            return Ok(Pair { old: old?, new: new?, shared, untouched, old_name: None });
         }
         // A small part of a tree is read sooner than the cache is.
         let all = shared.len() + untouched.as_ref().map_or(0, Untouched::count);
         let cache = repo.and_then(Repo::cache).filter(|_| count >= all / 64);
         let [old, new] = read::read_together([old, new], purpose, cache, progress)?;
-        Ok(Pair { old, new, shared, untouched })
+        Ok(Pair { old, new, shared, untouched, old_name: None })
     }
 
     /// The paths of the files that are the same in both and have not been read.
     pub fn unread_paths(&self) -> impl Iterator<Item = &[u8]> {
-        self.shared.iter().map(|entry| &entry.path[..]).chain(self.untouched.iter().flat_map(Untouched::paths))
+        let untouched = self.untouched.iter().flat_map(Untouched::rows).map(|(row, _)| row.path);
+        self.shared.iter().map(|entry| &entry.path[..]).chain(untouched)
     }
 
     /// Reads the files that are the same in both, once, through the cache of the new one's `repo`.
@@ -132,27 +149,64 @@ impl Pair {
             None => Listing { settings, root, entries },
         };
         let purpose = if self.new.has_hints { Purpose::All } else { Purpose::Identity };
-        let [Snapshot { files: shared, .. }] = read::read_together([listing], purpose, cache, progress)?;
+        let [Snapshot { files: shared, is_settled, .. }] = read::read_together([listing], purpose, cache, progress)?;
         for (snapshot, files) in [(&mut self.old, shared.clone()), (&mut self.new, shared)] {
+            snapshot.is_settled &= is_settled;
             snapshot.files.extend(files);
             snapshot.files.sort_by(|a, b| a.entry.order().cmp(&b.entry.order()));
         }
         Ok(())
     }
 
+    /// What `work` makes of all the old version's files. Unless the cache of `repo` has that, the pair is completed.
+    pub fn remembered_of_old<T: Serialize + DeserializeOwned>(
+        &mut self,
+        topic: &str,
+        repo: Option<&Repo>,
+        progress: Progress,
+        work: impl FnOnce(&Sources) -> T,
+    ) -> Result<T> {
+        let place = repo.and_then(Repo::cache).and_then(|cache| {
+            let files = match self.old_name.as_ref()? {
+                OldName::Listing(digest) => *digest,
+                OldName::Base(base) => base.digest()?,
+            };
+            Some((cache, Key::about(topic, files)))
+        });
+        if let Some(value) = place.and_then(|(cache, key)| cache.get(key)) {
+            return Ok(value);
+        }
+        self.complete(repo, progress)?;
+        let has_moved = || matches!(&self.old_name, Some(OldName::Base(base)) if !base.still_holds());
+        let value = self.old.with_sources(work);
+        if let Some((cache, key)) = place.filter(|_| self.old.is_settled && !has_moved()) {
+            cache.put(key, &value);
+        }
+        Ok(value)
+    }
+
     /// Resolves both versions, for as long as `work` runs. The old one's resolution is kept in the cache of `repo`.
     pub fn with_graphs<T>(&self, repo: Option<&Repo>, work: impl FnOnce(&Graph, &Graph) -> T) -> T {
-        let resolve = |old: &Snapshot| old.with_graph(|graph| graph.resolution.clone());
-        let resolution =
-            repo.map_or_else(|| resolve(&self.old), |repo| repo.remembered("resolution", &self.old, resolve));
+        let place = repo.and_then(Repo::cache).map(|cache| (cache, Key::about("resolution", self.old.digest())));
         self.old.with_sources(|old| {
             self.new.with_sources(|new| {
-                let carry = |sources, edited: Option<Vec<_>>| {
-                    let graph = edited.and_then(|edited| Graph::after_edits(sources, old, resolution.clone(), &edited));
+                let carry = |sources, resolution, edited: Option<Vec<_>>| {
+                    let graph = edited.and_then(|edited| Graph::after_edits(sources, old, resolution, &edited));
                     graph.unwrap_or_else(|| Graph::resolve(sources))
                 };
-                let edited = self.new.edited_since(&self.old);
-                let (old, new) = rayon::join(|| carry(old, Some(Vec::new())), || carry(new, edited));
+                let carry_new = |resolution| carry(new, resolution, self.new.edited_since(&self.old));
+                let (old, new) = match place.and_then(|(cache, key)| cache.get::<Resolution>(key)) {
+                    Some(stored) => {
+                        let copy = stored.clone();
+                        rayon::join(|| carry(old, copy, Some(Vec::new())), || carry_new(stored))
+                    }
+                    None => {
+                        let old = Graph::resolve(old);
+                        place.inspect(|(cache, key)| cache.put(*key, &old.resolution));
+                        let new = carry_new(old.resolution.clone());
+                        (old, new)
+                    }
+                };
                 work(&old, &new)
             })
         })

@@ -45,6 +45,12 @@ pub(crate) fn read(listing: Listing, cache: Option<&Cache>, progress: Progress) 
     Ok(snapshot)
 }
 
+/// Reads one file, without loading the cache. `None` if it has gone since it was listed.
+pub(crate) fn read_one(root: &Path, entry: &Entry, cache: Option<&Cache>) -> Result<Option<Content>> {
+    let mut worker = Worker { cache, is_settled: &true.into(), kept: None, memory: Memory::default() };
+    Ok(worker.read(root, entry)?.map(|(_, content)| content))
+}
+
 /// Reads some versions of a tree. Those of one file follow each other on one worker, since a reformatted copy then
 /// takes half the work.
 pub(crate) fn read_together<const N: usize>(

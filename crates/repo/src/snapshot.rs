@@ -95,6 +95,12 @@ impl TreeTiers {
     }
 }
 
+impl Content {
+    pub(crate) fn links(&self) -> Option<&Links> {
+        if let Content::Parsed(parsed) = self { Some(&parsed.1) } else { None }
+    }
+}
+
 impl File {
     /// Its path from the root, with `/`, in NFC.
     pub fn path(&self) -> &[u8] {
@@ -108,11 +114,11 @@ impl File {
 
     /// Its nine tiers, if it was parsed.
     pub fn fingerprints(&self) -> Option<&Fingerprints> {
-        self.parsed().map(|(fingerprints, _)| fingerprints)
+        if let Content::Parsed(parsed) = &self.content { Some(&parsed.0) } else { None }
     }
 
-    fn parsed(&self) -> Option<&(Fingerprints, Links)> {
-        if let Content::Parsed(parsed) = &self.content { Some(parsed) } else { None }
+    pub(crate) fn source(&self) -> Source<'_> {
+        Source { path: self.path().to_str_lossy(), dialect: self.dialect(), links: self.content.links() }
     }
 
     /// The word for it in output: `parsed`, `unparsed`, `skipped` or `opaque`.
@@ -146,6 +152,12 @@ impl Snapshot {
             Some(Problem { path: file.path().to_vec(), place: Some((line, column)), message })
         };
         self.files.iter().filter_map(|file| file.problem().or_else(|| of_manifest(file))).collect()
+    }
+
+    /// A digest of its files' paths and bytes.
+    pub(crate) fn digest(&self) -> Digest {
+        let files: Vec<_> = self.files.iter().map(|file| (file.path(), file.status(), file.f0)).collect();
+        Digest::of(&postcard::to_stdvec(&files).expect("plain data can be encoded"))
     }
 
     /// The file at a path.
@@ -199,11 +211,7 @@ impl Snapshot {
     }
 
     pub(crate) fn with_sources<T>(&self, work: impl FnOnce(&Sources<'_>) -> T) -> T {
-        let source = |file| -> Source<'_> {
-            let links = File::parsed(file).map(|(_, links)| links);
-            Source { path: file.path().to_str_lossy(), dialect: file.dialect(), links }
-        };
-        let files: Vec<Source> = self.files.iter().map(source).collect();
+        let files: Vec<Source> = self.files.iter().map(File::source).collect();
         work(&Sources::new(&files, &|file| self.bytes(file).ok().flatten()))
     }
 

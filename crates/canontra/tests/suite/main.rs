@@ -17,6 +17,7 @@ mod limits;
 mod manual;
 mod pairs;
 mod pinned;
+mod reached;
 mod resolution;
 #[cfg(unix)]
 mod runs;

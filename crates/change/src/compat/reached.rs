@@ -1,22 +1,90 @@
 //! The symbols whose signatures a change can reach. No other is compared.
 
+pub(super) mod by_name;
+mod spellings;
+
 use std::cell::RefCell;
 
 use canontra_engine::{Digest, Item};
 use canontra_graph::links::{FILE, Path, PathIndex, SymbolIndex};
-use canontra_graph::{FileId, Graph, Links, Node, Use, split};
+use canontra_graph::{FileId, Graph, Links, Node, Touched, Use, split};
 use canontra_identity::reversed::Reversed;
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+pub(crate) use spellings::Spellings;
 
 /// A path with more meanings than this is wide. In a crate that is made of macro calls, one may have thousands.
 const FEW_MEANINGS: usize = 64;
 
-/// The symbols of one version that differ from the `other`'s, and all whose signatures lead to one of those.
-pub(super) fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>) -> HashSet<Node> {
+/// What a change reaches in the old version and in the new.
+pub(super) struct Reached<'s> {
+    pub symbols: [HashSet<Node>; 2],
+    /// By file: whether it is touched. With `None`, any may be.
+    files: Option<[Vec<bool>; 2]>,
+    /// The names that are touched. With `None`, any may be.
+    names: Option<HashSet<&'s str>>,
+}
+
+impl Reached<'_> {
+    /// Searches two graphs that are resolved in full.
+    pub fn of(graphs: [&Graph; 2], changed: &HashSet<&str>) -> Reached<'static> {
+        let relinked = relinked(graphs, changed);
+        let of_side = |side: usize| {
+            symbols(graphs[side], graphs[1 - side], changed, relinked.iter().map(|nodes| nodes[side]).collect())
+        };
+        let symbols: [_; 2] = rayon::join(|| of_side(0), || of_side(1)).into();
+        let [old, new] = graphs.map(|graph| graph.sources.ids().map(|file| graph.sources.path(file)));
+        let files = old.eq(new).then(|| files(graphs, &symbols, changed));
+        Reached { symbols, files: files.map(|files| [files.clone(), files]), names: None }
+    }
+
+    pub fn touched(&self, side: usize) -> Touched<'_> {
+        match (&self.files, &self.names) {
+            (None, _) => Touched::All,
+            (Some(files), None) => Touched::These(&files[side]),
+            (Some(files), Some(names)) => Touched::Named(&files[side], names),
+        }
+    }
+}
+
+/// The symbols of unchanged files whose signatures name something else now, as when a re-export is pointed elsewhere.
+fn relinked(graphs: [&Graph; 2], changed: &HashSet<&str>) -> Vec<[Node; 2]> {
+    let [old, new] = graphs.map(|graph| graph.sources);
+    // No other file can see such edits.
+    if graphs[1].edits.is_some() {
+        return Vec::new();
+    }
+    let unchanged = old.ids().into_par_iter().filter(|&file| !changed.contains(old.path(file)));
+    let twins = unchanged.filter_map(|file| Some([file, new.find(old.path(file))?]));
+    let of_file = |files: [FileId; 2]| {
+        let links = old.links(files[0]);
+        let mut known = vec![None; links.paths.len()];
+        let mut differs = move |path| *known[path as usize].get_or_insert_with(|| is_relinked(graphs, files, path));
+        let symbols = 0..links.symbols.len() as SymbolIndex;
+        let symbols = symbols.filter(move |&symbol| shown(links, symbol, false).any(&mut differs));
+        symbols.map(move |symbol| files.map(|file| Node { file, symbol }))
+    };
+    twins.flat_map_iter(of_file).collect()
+}
+
+/// Whether a path of a file that both versions have alike leads to other definitions.
+fn is_relinked(graphs: [&Graph; 2], files: [FileId; 2], path: PathIndex) -> bool {
+    let [old, new] = [0, 1].map(|side| {
+        let sources = graphs[side].sources;
+        let label = move |&Use { node, reach }: &Use| {
+            (sources.path(node.file), sources.links(node.file).name(node.symbol), reach)
+        };
+        graphs[side].meaning(files[side], path).iter().map(label)
+    });
+    old.ne(new)
+}
+
+/// The symbols of one version that differ from the `other`'s or are `pending`, and all whose signatures lead to one.
+fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>, mut pending: Vec<Node>) -> HashSet<Node> {
     let sources = graph.sources;
     let changed: HashSet<FileId> = changed.iter().filter_map(|path| sources.find(path)).collect();
     let of_file = |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
-    let mut pending = Vec::new();
     for &file in &changed {
         let (links, twin) = (sources.links(file), other.sources.find(sources.path(file)));
         match twin.filter(|_| sources.is_parsed(file)).and_then(|twin| differing(links, other.sources.links(twin))) {
@@ -34,15 +102,15 @@ pub(super) fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>) -> 
     let wide: RefCell<HashMap<(FileId, PathIndex), Vec<Node>>> = RefCell::default();
     let users = Reversed::of(nodes.len() as u32, |number| {
         let (node, wide) = (nodes[number as usize], &wide);
-        let mentioned = shown(graph, node, changed.contains(&node.file)).flat_map(move |path| {
-            match graph.meaning(node.file, path) {
+        let mentioned = shown(sources.links(node.file), node.symbol, changed.contains(&node.file)).flat_map(
+            move |path| match graph.meaning(node.file, path) {
                 few if few.len() <= FEW_MEANINGS => few,
                 _ => {
                     wide.borrow_mut().entry((node.file, path)).or_default().push(node);
                     &[]
                 }
-            }
-        });
+            },
+        );
         mentioned
             .map(|used| used.node)
             .chain(graph.attached(node).iter().copied())
@@ -86,7 +154,7 @@ fn resting_on(graph: &Graph, changed: &HashSet<FileId>) -> Vec<FileId> {
 
 /// By file, of two versions with the same paths: whether it changed, holds a symbol that is reached, or imports
 /// something that differs.
-pub(super) fn files(graphs: [&Graph; 2], reached: &[HashSet<Node>; 2], changed: &HashSet<&str>) -> Vec<bool> {
+fn files(graphs: [&Graph; 2], reached: &[HashSet<Node>; 2], changed: &HashSet<&str>) -> Vec<bool> {
     let sources = graphs[1].sources;
     let mut is_touched: Vec<bool> = sources.ids().map(|file| changed.contains(sources.path(file))).collect();
     reached.iter().flatten().for_each(|node| is_touched[node.file as usize] = true);
@@ -147,9 +215,8 @@ fn top_level(links: &Links) -> HashMap<&str, Vec<(Digest, bool)>> {
 
 /// The paths in a symbol's signature. A variable's type may be that of its value, and a type's private fields decide
 /// what it can do. In a changed file, a function's result may be inferred from its neighbours'.
-fn shown<'g>(graph: &'g Graph, node: Node, is_changed: bool) -> impl Iterator<Item = PathIndex> + 'g {
-    let links = graph.sources.links(node.file);
-    let shows_all = is_changed || matches!(links.symbol(node.symbol).item, Item::Variable | Item::Type);
-    let mentions = links.mentions_of(node.symbol).iter().filter(move |mention| mention.in_signature || shows_all);
+fn shown(links: &Links, symbol: SymbolIndex, is_changed: bool) -> impl Iterator<Item = PathIndex> {
+    let shows_all = is_changed || matches!(links.symbol(symbol).item, Item::Variable | Item::Type);
+    let mentions = links.mentions_of(symbol).iter().filter(move |mention| mention.in_signature || shows_all);
     mentions.map(|mention| mention.path)
 }

@@ -3,15 +3,17 @@
 use std::sync::{Arc, OnceLock};
 
 use canontra_engine::Item;
-use canontra_graph::links::{Path, PathIndex};
+use canontra_graph::links::{FILE, Meaning, Path, PathIndex, Scope};
 use canontra_graph::{FileId, Graph, Node, Reach, Sources, Use};
 use canontra_identity::SymbolId;
 use canontra_ir::{Kind, Link, Marks, Node as TreeNode, Tree};
 use foldhash::{HashMap, HashSet};
 
+use super::Differences;
 use super::memo::Memo;
 use crate::FileDiff;
 use crate::parsed::Parsed;
+use crate::symbols::View;
 
 /// A symbol with more mentions than this gets an index of them.
 const FEW_MENTIONS: usize = 32;
@@ -23,6 +25,8 @@ pub(super) struct Side<'s> {
     pub graph: &'s Graph<'s>,
     pub is_old: bool,
     files: Vec<Slot>,
+    /// The files that differ and have been parsed already.
+    viewed: HashMap<FileId, &'s Parsed>,
     /// Its classes and types, sorted by name.
     types: OnceLock<Vec<Node>>,
     /// What JavaScript's modules pass on from outside the tree.
@@ -35,8 +39,8 @@ pub(super) struct Side<'s> {
 
 impl<'s> Side<'s> {
     /// The old and the new version. A file whose bytes do not differ is parsed once for both.
-    pub fn pair(old: &'s Graph<'s>, new: &'s Graph<'s>, differing: &[FileDiff]) -> (Side<'s>, Side<'s>) {
-        let differing: HashSet<&str> = differing.iter().flat_map(FileDiff::paths).collect();
+    pub fn pair([old, new]: [&'s Graph<'s>; 2], Differences { files, views }: Differences<'s>) -> [Side<'s>; 2] {
+        let differing: HashSet<&str> = files.iter().flat_map(FileDiff::paths).collect();
         let olds: Vec<Slot> = old.sources.ids().map(|_| Slot::default()).collect();
         let twin = |path: &str| old.sources.find(path).filter(|_| !differing.contains(path));
         let news = new
@@ -44,14 +48,16 @@ impl<'s> Side<'s> {
             .ids()
             .map(|file| twin(new.sources.path(file)).map_or_else(Slot::default, |twin| olds[twin as usize].clone()))
             .collect();
-        (Side::new(old, true, olds), Side::new(new, false, news))
+        [Side::new(old, true, olds, views), Side::new(new, false, news, views)]
     }
 
-    fn new(graph: &'s Graph<'s>, is_old: bool, files: Vec<Slot>) -> Side<'s> {
+    fn new(graph: &'s Graph<'s>, is_old: bool, files: Vec<Slot>, views: &'s [[Option<View>; 2]]) -> Side<'s> {
+        let views = views.iter().flat_map(|both| &both[usize::from(!is_old)]);
         Side {
             graph,
             is_old,
             files,
+            viewed: views.filter_map(|view| Some((graph.sources.find(&view.path)?, &view.file))).collect(),
             types: OnceLock::new(),
             passed_on: OnceLock::new(),
             statements: Memo::default(),
@@ -67,7 +73,7 @@ impl<'s> Side<'s> {
     fn file(&self, file: FileId) -> Option<&Parsed> {
         let sources: &Sources = self.graph.sources;
         let parse = || Parsed::new(&sources.bytes(file)?, sources.dialect(file)?).map(Box::new);
-        self.files[file as usize].get_or_init(parse).as_deref()
+        self.viewed.get(&file).copied().or_else(|| self.files[file as usize].get_or_init(parse).as_deref())
     }
 
     /// The declarations of the symbols among some meanings.
@@ -116,6 +122,21 @@ impl<'s> Side<'s> {
         let named =
             types[types.partition_point(|node| name_of(node) < name)..].iter().take_while(|node| name_of(node) == name);
         named.filter(|node| is_place(sources.path(node.file))).filter_map(|&node| self.definition(node)).collect()
+    }
+
+    /// The top-level symbols with one name in some files.
+    pub fn named_in(&'s self, files: impl IntoIterator<Item = FileId>, name: &str) -> Vec<Definition<'s>> {
+        let declared = |file| {
+            self.graph.sources.links(file).meanings(Scope::Symbol(FILE), name).filter_map(move |meaning| {
+                if let Meaning::Symbol(symbol) = meaning { self.definition(Node { file, symbol }) } else { None }
+            })
+        };
+        files.into_iter().flat_map(declared).collect()
+    }
+
+    /// The files that are other programs than in the other version.
+    pub fn changed_files(&self) -> impl Iterator<Item = FileId> {
+        self.viewed.keys().copied()
     }
 
     /// A symbol's declaration.

@@ -20,7 +20,7 @@ const MOST_COLUMNS: usize = 200;
 
 pub(crate) struct View {
     pub path: String,
-    pub(super) file: Parsed,
+    pub file: Parsed,
     /// The file itself, then its symbols, in the order of the tree.
     pub(super) symbols: Vec<Symbol>,
     /// By node. A local's name and number are left out, so that a new local disturbs nothing.

@@ -18,7 +18,7 @@ use crate::resolve::{ModuleId, Resolver, Target, Targets};
 use crate::sources::split;
 use crate::{Clients, Export, FileId, Node, Sources, Touched};
 use search_path::SearchPaths;
-pub use search_path::is_standard;
+pub use search_path::{is_standard, keeps_search_paths};
 
 /// A fact: a public name that the file defines, or lists as its own.
 const DECLARED: u8 = 0;

@@ -33,23 +33,40 @@ impl Objects {
 
     /// Gives a blob's size and bytes to `take`. `None` if the repository lacks it, as a partial clone may.
     pub fn blob<T>(&self, id: &str, take: impl FnOnce(u64, &mut dyn Read) -> io::Result<T>) -> Result<Option<T>> {
-        let mut process = self.process.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         if self.present.get().is_some_and(|present| !present.contains(id.as_bytes())) {
             return Ok(None);
         }
+        let found = self.object(id, |_, size, content| take(size, content))?;
+        // A partial clone may lack thousands, and a new process for each would take minutes.
+        if found.is_none() && self.present.get().is_none() {
+            let all = ["cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"];
+            let _ = self.present.set(self.git.required_output(&all)?.split_str("\n").map(<[u8]>::to_vec).collect());
+        }
+        Ok(found)
+    }
+
+    /// The id of the object that a revision names.
+    pub fn id_of(&self, revision: &str) -> Option<String> {
+        (!revision.contains('\n')).then_some(())?;
+        self.object(revision, |id, _, _| Ok(id.to_owned())).ok()?
+    }
+
+    /// Gives an object's id, size and bytes to `take`.
+    fn object<T>(&self, name: &str, take: impl FnOnce(&str, u64, &mut dyn Read) -> io::Result<T>) -> Result<Option<T>> {
+        let mut process = self.process.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let result = (|| {
             let (child, output) = match &mut *process {
                 Some(running) => running,
                 idle => idle.insert(self.start()?),
             };
-            child.stdin.as_mut().ok_or(ErrorKind::BrokenPipe)?.write_all(format!("{id}\n").as_bytes())?;
+            child.stdin.as_mut().ok_or(ErrorKind::BrokenPipe)?.write_all(format!("{name}\n").as_bytes())?;
             let mut header = String::new();
             output.read_line(&mut header)?;
-            let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse().ok()) else {
-                return Ok(None);
-            };
+            let columns: Vec<&str> = header.split_whitespace().collect();
+            let [id, _, size] = columns[..] else { return Ok(None) };
+            let Ok(size) = size.parse() else { return Ok(None) };
             let mut content = output.take(size);
-            let value = take(size, &mut content)?;
+            let value = take(id, size, &mut content)?;
             io::copy(&mut content, &mut io::sink())?;
             // The line end after the content is missing if git died on the way.
             output.read_exact(&mut [0]).map(|()| Some(value))
@@ -58,12 +75,7 @@ impl Objects {
         if !matches!(result, Ok(Some(_))) {
             stop(&mut process);
         }
-        // A partial clone may lack thousands, and a new process for each would take minutes.
-        if matches!(result, Ok(None)) && self.present.get().is_none() {
-            let all = ["cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"];
-            let _ = self.present.set(self.git.required_output(&all)?.split_str("\n").map(<[u8]>::to_vec).collect());
-        }
-        result.map_err(|error: io::Error| Error::Git(format!("cannot read object {id}: {error}")))
+        result.map_err(|error: io::Error| Error::Git(format!("cannot read object {name}: {error}")))
     }
 
     fn start(&self) -> io::Result<(Child, BufReader<ChildStdout>)> {

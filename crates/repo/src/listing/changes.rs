@@ -1,9 +1,10 @@
 //! Lists how the work tree differs from a revision, without a look at the files that git finds unchanged.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
+use canontra_engine::Digest;
 use foldhash::HashSet;
 
 use super::{Entry, Listing, entry_at, own_settings, stored, work_tree};
@@ -15,6 +16,7 @@ pub(crate) struct Changes {
     pub old: Listing,
     pub new: Listing,
     pub untouched: Untouched,
+    pub base: Base,
     /// The files and submodules that git finds changed.
     pub paths: HashSet<Vec<u8>>,
 }
@@ -25,6 +27,19 @@ pub(crate) struct Untouched {
     git: Git,
     /// As git lists them.
     rows: Vec<u8>,
+}
+
+/// The revision that the work tree was compared with.
+#[derive(Debug)]
+pub(crate) struct Base {
+    git: Git,
+    objects: Arc<Objects>,
+    revision: String,
+    id: OnceLock<Option<String>>,
+    /// The number of its files, which depends on the submodules that are at hand.
+    file_count: usize,
+    /// How git said that the work tree differs.
+    changes: Vec<u8>,
 }
 
 impl Changes {
@@ -59,8 +74,12 @@ impl Changes {
         } else {
             work_tree::list(root, git, &settings, &Vec::new, &mut new)?;
         }
+        let untouched = Untouched { git: git.clone(), rows };
+        let file_count = old.len() + untouched.count();
         let (old, new) = (Listing::new(root, settings.clone(), old)?, Listing::new(root, settings, new)?);
-        Ok(Changes { old, new, untouched: Untouched { git: git.clone(), rows }, paths })
+        let base =
+            Base { git: git.clone(), objects, revision: revision.to_owned(), id: OnceLock::new(), file_count, changes };
+        Ok(Changes { old, new, untouched, base, paths })
     }
 }
 
@@ -74,13 +93,36 @@ pub(crate) fn is_unchanged(paths: &HashSet<Vec<u8>>, entry: &Entry) -> bool {
     !paths.contains(path) && !path.find_iter("/").any(|slash| paths.contains(&path[..slash]))
 }
 
-impl Untouched {
-    pub fn count(&self) -> usize {
-        self.rows.find_iter("\0").count()
+impl Base {
+    /// A digest that stands for its files.
+    pub fn digest(&self) -> Option<Digest> {
+        Some(Digest::of(format!("{} {}", self.id()?, self.file_count).as_bytes()))
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
-        git::index_rows(&self.rows).map(|row| row.path)
+    /// Whether git still says the same, so that the untouched files which were read from disk since are the revision's.
+    pub fn still_holds(&self) -> bool {
+        self.id().is_some_and(|id| self.git.changes_since(id).is_ok_and(|changes| changes == self.changes))
+    }
+
+    fn id(&self) -> Option<&str> {
+        self.id.get_or_init(|| self.objects.id_of(&self.revision)).as_deref()
+    }
+}
+
+impl Untouched {
+    pub fn count(&self) -> usize {
+        self.rows.iter().filter(|&&byte| byte == 0).count()
+    }
+
+    /// Each one's row, with the text of that.
+    pub fn rows(&self) -> impl Iterator<Item = (Row<'_>, &[u8])> {
+        self.rows.split_str("\0").filter_map(|text| Some((git::index_rows(text).next()?, text)))
+    }
+
+    /// Lists one, by the text of its row.
+    pub fn list_one(&self, root: &Path, settings: &Settings, row: &[u8]) -> Result<Option<Entry>> {
+        let mut entries = Vec::new();
+        work_tree::list_rows(root, &self.git, row, settings, &mut entries).map(|()| entries.pop())
     }
 
     /// Lists them, with some others.

@@ -328,7 +328,13 @@ fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>,
             }
             continue;
         };
-        definitions(check, types, olds, news);
+        // In a stub a class may derive from the one round it, and so inherit itself. So what an inner class inherits
+        // is compared but for its own inner classes.
+        let is_inherited = |member: &Definition| member.parent().map(|it| it.symbol()) != Some(before.line[0].symbol());
+        let is_inner = check.symbol.matches('.').count() > 1;
+        if !(is_inner && olds.iter().any(|old| old.kind() == CLASS && is_inherited(old))) {
+            definitions(check, types, olds, news);
+        }
     }
     let initializers = before.members.get("__init__").into_iter().flatten();
     for attribute in initializers.flat_map(|&initializer| assigned_attributes(initializer)) {

@@ -25,16 +25,20 @@ impl<'s> Origin<'s> {
     /// `None` unless the file is known to import the name from outside the tree.
     pub fn outside(written: Definition<'s>, imported: &str) -> Option<Origin<'s>> {
         let package = imported.split_once('.')?.0;
-        let mut modules = written.side.graph.outside_imports(written.symbol().file);
-        let is_known = !package.is_empty() && modules.any(|module| module.split('.').next() == Some(package));
-        (is_known && !SYNONYMOUS.contains(&package))
+        let (graph, file) = (written.side.graph, written.symbol().file);
+        let links = graph.sources.links(file);
+        let mut imports =
+            (0..).zip(&links.imports).filter(|(_, it)| links.word(it.module).split('.').next() == Some(package));
+        (!package.is_empty() && !SYNONYMOUS.contains(&package) && imports.any(|(it, _)| graph.is_outside(file, it)))
             .then(|| Origin::Outside { package: package.to_owned(), name: written.text() })
     }
 
     /// The same in another version. `None` for a class that has moved, which may then be any of its name.
     pub fn in_version(self, side: &'s Side<'s>) -> Option<Origin<'s>> {
         let Origin::Tree(class) = self else { return Some(self) };
-        let found = side.types_named(class.text(), |path| module(path) == module(class.path()));
+        let code = module(class.path());
+        let files = [code, &format!("{code}i")].map(|path| side.graph.sources.find(path));
+        let found = side.named_in(files.into_iter().flatten(), class.text());
         found.into_iter().find(|twin| twin.kind() == CLASS).map(Origin::Tree)
     }
 

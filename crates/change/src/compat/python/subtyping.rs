@@ -128,8 +128,10 @@ impl<'s> Types<'s> {
         // A class that only the old type names may have gained the base that the new one names.
         let changed = if before == after { &[] } else { before.members() };
         for member in changed.iter().filter(|member| self.classes.borrow().contains_key(head(member).0)) {
-            let found = new.side.types_named(head(member).0, |_| true);
-            found.into_iter().filter(|found| found.kind() == CLASS).for_each(|class| self.learn(class));
+            // One that has moved is in a changed file.
+            let moved = new.side.named_in(new.side.changed_files(), head(member).0);
+            let stayed = olds.iter().filter_map(|old| if let Origin::Tree(class) = old { Some(*class) } else { None });
+            stayed.chain(moved).filter(|found| found.kind() == CLASS).for_each(|class| self.learn(class));
         }
         let accepted = match head(&after) {
             ("TypeVar", [bound]) if variance == Variance::Contravariant => bound,

@@ -9,7 +9,7 @@ use toml::{Table, Value};
 
 use super::{Found, ModuleId, Modules, ROOT};
 use crate::Sources;
-use crate::sources::{ancestors, join};
+use crate::sources::{ancestors, join, split};
 
 pub(super) const MANIFESTS: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"];
 
@@ -123,6 +123,28 @@ impl<'a> SearchPaths<'a> {
         portions.extend(others.iter().copied().filter(|other| !portions.contains(other)).collect::<Found>());
         portions
     }
+}
+
+/// Whether a change to the file at a path is sure to leave every import but those of that module looking where it did.
+pub fn keeps_search_paths([old, new]: [&Sources; 2], path: &str) -> bool {
+    fn stem(path: &str) -> &str {
+        path.rsplit_once('.').map_or(path, |(stem, _)| stem)
+    }
+    let (folder, name) = split(path);
+    let is_python = |sources: &Sources, file| sources.language(file) == Some("python");
+    // The version that lacks the file still has its folder as a module, and no other file for its module.
+    let does_without = |sources: &Sources| {
+        let mut neighbours = sources.under(folder).filter(|&file| is_python(sources, file)).peekable();
+        let is_namesake = |file| stem(sources.path(file)) == stem(path);
+        stem(name) != "__init__" && neighbours.peek().is_some() && !neighbours.any(is_namesake)
+    };
+    let keeps = |sources: &Sources, other: &Sources| {
+        // The name of a root that is a package rests on every file's imports.
+        let is_package = sources.ids().any(|file| sources.path(file).starts_with("__init__."));
+        let is_module = sources.find(path).is_some_and(|file| is_python(sources, file));
+        !is_package && (!is_module || other.find(path).is_some() || does_without(other))
+    };
+    !MANIFESTS.contains(&name) && keeps(old, new) && keeps(new, old)
 }
 
 /// What a root that is itself a package is imported as. No result may depend on the checkout's path, so it is the

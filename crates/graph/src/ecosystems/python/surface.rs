@@ -73,13 +73,15 @@ impl<'a> Python<'a> {
         let mut exports = Vec::new();
         for id in 0..self.modules.all.len() as ModuleId {
             let files = self.modules.get(id).files();
-            let is_due = |&file: &FileId| touched.has(file) || self.sources.links(file).star_imports().next().is_some();
+            let has_star = |file| self.sources.links(file).star_imports().next().is_some();
+            let is_due = |&file: &FileId| touched.has(file) || (matches!(touched, Touched::These(_)) && has_star(file));
             let Some(&file) = files.first().filter(|_| files.iter().any(is_due)) else { continue };
             let Some(module) = (if clients == Clients::OfFile { Some(String::new()) } else { self.public_name(file) })
             else {
                 continue;
             };
-            for (name, is_promised) in self.public_names(resolver, id, &mut Vec::new()) {
+            let names = self.public_names(resolver, id, &mut Vec::new());
+            for (name, is_promised) in names.into_iter().filter(|(name, _)| touched.has_name(name)) {
                 let meaning = resolver.member(id, name);
                 exports.push(Export {
                     module: module.clone(),

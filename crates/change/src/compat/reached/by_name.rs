@@ -1,0 +1,130 @@
+//! Finds what a change to Python files reaches, and reads only the files that spell a name on the way.
+//!
+//! Python gets at another file's definition by its name or by an alias, and an import spells both. So the search
+//! starts from the top-level names that the edited files bind in another way. It resolves each path that spells one,
+//! and if that now means something else, or something that has been reached, it goes on with the name that offers it.
+
+use canontra_engine::{Dialect, Digest};
+use canontra_graph::links::{FILE, PathIndex, Scope, SymbolIndex};
+use canontra_graph::{Graph, Links, Node, Sources, keeps_python_search_paths};
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::spellings::{Spellings, module_name, names_in, offers, top_name};
+use super::{Reached, is_relinked};
+
+/// A search that meets more files or names than this takes longer than reading the whole tree.
+const MOST_MET: usize = 256;
+
+/// A file's path, and one of its top-level names.
+type Name<'s> = (&'s str, &'s str);
+
+/// Searches from the paths of the files that differ. `spellings` are the old version's. `None` if names cannot tell.
+pub(in crate::compat) fn search<'s>(
+    graphs: [&'s Graph<'s>; 2],
+    spellings: &'s Spellings,
+    differing: impl Iterator<Item = &'s str> + Clone,
+) -> Option<Reached<'s>> {
+    let versions = graphs.map(|graph| graph.sources);
+    differing.clone().all(|path| keeps_python_search_paths(versions, path)).then_some(())?;
+    let edited: HashSet<&str> = differing.filter(|path| is_python(path)).collect();
+    let mut fresh = Vec::new();
+    for &path in &edited {
+        fresh.extend(rebound(versions, spellings, path)?.into_iter().map(|name| (path, name)));
+    }
+    let (mut reached, mut met) = (HashSet::default(), HashSet::default());
+    loop {
+        let names: HashSet<&str> = fresh.into_iter().filter(|&name| reached.insert(name)).map(|it| it.1).collect();
+        if names.is_empty() {
+            return Some(finish(versions, spellings, &reached));
+        }
+        (reached.len() <= MOST_MET).then_some(())?;
+        let paths: HashSet<&str> = names.iter().flat_map(|name| spellings.files(name)).chain(edited.clone()).collect();
+        met.extend(paths.iter().copied());
+        (met.len() <= MOST_MET).then_some(())?;
+        let of_file = |path: &'s str| {
+            let files = versions.map(|sources| sources.find(path));
+            let is_reached = |offer: PathIndex| match files {
+                [Some(old), Some(new)] if !edited.contains(path) => {
+                    let mut meant = graphs[1].meaning(new, offer).iter().map(|used| name_of(versions[1], used.node));
+                    meant.any(|name| reached.contains(&name)) || is_relinked(graphs, [old, new], offer)
+                }
+                // Its two versions' paths do not correspond.
+                _ => true,
+            };
+            let sides = files.into_iter().zip(versions).take(if edited.contains(path) { 2 } else { 1 });
+            let offers = sides.filter_map(|(file, sources)| Some(sources.links(file?))).flat_map(|links| {
+                let names = &names;
+                offers(links).filter(move |&(_, offer)| names_in(links, offer).any(|name| names.contains(name)))
+            });
+            offers.filter(|&(_, offer)| is_reached(offer)).map(|(name, _)| (path, name)).collect::<Vec<_>>()
+        };
+        fresh = Vec::from_iter(paths).into_par_iter().flat_map_iter(of_file).collect();
+    }
+}
+
+pub(crate) fn is_python(path: &str) -> bool {
+    Dialect::for_name(path.as_bytes()).is_some_and(|dialect| dialect.language() == "python")
+}
+
+fn name_of<'s>(sources: &Sources<'s>, node: Node) -> Name<'s> {
+    (sources.path(node.file), top_name(sources.links(node.file), node.symbol))
+}
+
+/// The names that an edited file binds in another way. A file that is added or removed binds its module's name too.
+/// `None` if the edit may change what other names mean.
+fn rebound<'s>(versions: [&Sources<'s>; 2], spellings: &Spellings, path: &'s str) -> Option<Vec<&'s str>> {
+    let [old, new] = versions.map(|sources| match sources.find(path) {
+        Some(file) => sources.is_parsed(file).then(|| bindings(sources.links(file))),
+        None => spellings.star_importers(path).next().is_none().then(HashMap::default),
+    });
+    let (old, new) = old.zip(new)?;
+    let differing = old.keys().chain(new.keys()).filter(|&name| !name.is_empty() && old.get(name) != new.get(name));
+    let module = versions.iter().any(|sources| sources.find(path).is_none()).then(|| module_name(path));
+    Some(differing.copied().chain(module).collect::<Vec<_>>()).filter(|names| !names.contains(&"*"))
+}
+
+/// One thing that resolution or the rules read of a name in a file.
+#[derive(PartialEq)]
+enum Binding<'s> {
+    Symbol(Digest),
+    Definition,
+    Import { is_at_top: bool, words: [Option<&'s str>; 3] },
+    Fact(u8),
+}
+
+fn bindings(links: &Links) -> HashMap<&str, Vec<Binding<'_>>> {
+    let mut by_name: HashMap<&str, Vec<Binding>> = HashMap::default();
+    let mut add = |name, binding| by_name.entry(links.word(name)).or_default().push(binding);
+    for symbol in links.symbols[1..].iter().filter(|symbol| symbol.parent == FILE) {
+        add(symbol.name, Binding::Symbol(symbol.digest));
+    }
+    for definition in links.definitions.iter().filter(|definition| definition.scope == Scope::Symbol(FILE)) {
+        add(definition.name, Binding::Definition);
+    }
+    for import in &links.imports {
+        let words = [Some(import.module), import.name, Some(import.alias)].map(|word| Some(links.word(word?)));
+        for name in import.name.into_iter().chain([import.alias]) {
+            add(name, Binding::Import { is_at_top: import.symbol == FILE, words });
+        }
+    }
+    links.facts.iter().for_each(|fact| add(fact.value, Binding::Fact(fact.key)));
+    by_name
+}
+
+/// A star import passes a name on without spelling it, so the files that have one are touched too.
+fn finish<'s>(versions: [&Sources<'s>; 2], spellings: &'s Spellings, reached: &HashSet<Name<'s>>) -> Reached<'s> {
+    let holders: HashSet<&str> = reached.iter().map(|&(path, _)| path).collect();
+    let (mut touched, mut pending) = (holders.clone(), Vec::from_iter(holders.iter().copied()));
+    while let Some(path) = pending.pop() {
+        pending.extend(spellings.star_importers(path).filter(|&importer| touched.insert(importer)));
+    }
+    let symbols = versions.map(|sources| {
+        let of_file =
+            |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
+        let nodes = holders.iter().filter_map(|path| sources.find(path)).flat_map(of_file);
+        nodes.filter(|&node| reached.contains(&name_of(sources, node))).collect()
+    });
+    let files = versions.map(|sources| sources.ids().map(|file| touched.contains(sources.path(file))).collect());
+    Reached { symbols, files: Some(files), names: Some(reached.iter().map(|&(_, name)| name).collect()) }
+}
