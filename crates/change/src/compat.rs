@@ -6,6 +6,7 @@
 //! The rules must be sound: a difference that they cannot show to be compatible is reported as breaking.
 
 mod go;
+mod homonyms;
 mod javascript;
 mod lli;
 mod memo;
@@ -169,7 +170,11 @@ type ExportRules<'r> = &'r (dyn Fn(&mut Check, &[&Export], &[&Export]) + Sync);
 impl Comparison<'_> {
     fn surfaces(&self, language: &str) -> (Vec<Export>, Vec<Export>) {
         let surface = |side: &Side, place| side.graph.surface(language, self.clients, self.reached.touched(place));
-        rayon::join(|| surface(self.old, 0), || surface(self.new, 1))
+        let (mut before, mut after) = rayon::join(|| surface(self.old, 0), || surface(self.new, 1));
+        if language == "python" {
+            homonyms::tell_apart([(self.old.graph.sources, &mut before), (self.new.graph.sources, &mut after)]);
+        }
+        (before, after)
     }
 
     fn run(&self, before: &[Export], after: &[Export], rules: ExportRules) -> Vec<Finding> {

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use crate::compat::shows_change;
 use crate::{Change, kinds};
 use matching::{At, Matching, NEW, OLD};
+use view::Symbol;
 pub(crate) use view::View;
 
 /// The changes of each file, and whether any may be seen from another file.
@@ -33,7 +34,10 @@ pub(crate) fn compare(views: &[[Option<View>; 2]]) -> Changes {
         for new in matching.symbols(file, NEW) {
             let old = matching.partner(new);
             let signature = |at: At| (at.file, &matching.symbol(at).name, matching.symbol(at).tiers.declaration);
-            touch_signatures |= old.map(signature) != Some(signature(new));
+            touch_signatures |= old.map_or_else(
+                || !is_new_helper(&views[file], matching.symbol(new)),
+                |old| signature(old) != signature(new),
+            );
             // The body of a Python constructor declares attributes.
             let symbol = matching.symbol(new);
             touch_signatures |=
@@ -56,6 +60,14 @@ pub(crate) fn compare(views: &[[Option<View>; 2]]) -> Changes {
     };
     let (by_file, touches): (_, Vec<bool>) = (0..views.len()).into_par_iter().map(of_file).unzip();
     Changes { by_file, touch_signatures: touches.contains(&true) }
+}
+
+/// Whether a new symbol is a private function that no old name can have come to mean, and that hides no public name.
+fn is_new_helper([old, new]: &[Option<View>; 2], symbol: &Symbol) -> bool {
+    let is_unspelled = |view: &View| view.tree().texts.find(symbol.own_name().as_bytes()).is_none();
+    (symbol.item, symbol.public, symbol.parent) == (Item::Function, false, 0)
+        && old.as_ref().is_some_and(is_unspelled)
+        && !new.as_ref().is_some_and(|view| view.has_public_glob)
 }
 
 /// The members of a class go with it, and a module or block only groups its own.

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use canontra_engine::{Digest, Item};
 use canontra_identity::{SymbolId, SymbolTiers};
-use canontra_ir::{Api, Marks, Node, Span, Text, Tree};
+use canontra_ir::{Api, Marks, Node, Role, Span, Text, Tree};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
@@ -27,6 +27,8 @@ pub(crate) struct View {
     pub(super) hashes: Vec<u64>,
     /// By node: the binding, if it is a local.
     pub(super) locals: Vec<Option<u32>>,
+    /// Whether it passes on every name of some module.
+    pub(super) has_public_glob: bool,
 }
 
 pub(super) struct Symbol {
@@ -70,7 +72,9 @@ impl View {
                 tiers,
             }
         });
-        let mut view = View { path, symbols: symbols.collect(), file, hashes: Vec::new(), locals };
+        let is_export = |_, role: &Role| role.api == Api::Declares(Item::Export);
+        let has_public_glob = file.tree().nodes_where(is_export).any(|export| file.word(export).ends_with('*'));
+        let mut view = View { path, symbols: symbols.collect(), file, hashes: Vec::new(), locals, has_public_glob };
         view.hashes = view.hash_subtrees();
         view
     }

@@ -13,7 +13,7 @@ use crate::{Result, files, git, sources};
 
 pub const COLD: &str = "source files | MB | cold | ast-grep | two threads against one | peak memory";
 pub const CACHED: &str = "`git status` | `repo --hash` | `impact`, a new function | `impact`, a new file";
-pub const DIFF: &str = "a body, in 500 lines | a body, in 3,000 lines | a new function";
+pub const DIFF: &str = "a body, in 500 lines | a body, in 3,000 lines | a private function | a public function";
 pub const REFORMATTED: &str = "as two folders | against `HEAD` | against `HEAD`, with no cache";
 pub const COMMANDS: &str = "`repo --json` | `graph`, imports | `graph`, calls | `slice` | `key` | `watch`";
 
@@ -63,7 +63,7 @@ impl<'t> Checkout<'t> {
 
     pub fn cached(&self) -> Result<Vec<String>> {
         let warm = self.beside_status(&["repo", "--hash"])?;
-        let (path, text) = self.with_new_function(0)?;
+        let (path, text) = self.with_new_function("added")?;
         let impact = || Ok(self.beside_status(&["impact", "--json"])?.cell());
         let new_function = self.while_edited(path, &text, impact)?;
         let new_file = self.while_edited(&self.root.join("added.txt"), "", impact)?;
@@ -71,9 +71,10 @@ impl<'t> Checkout<'t> {
     }
 
     pub fn diff(&self) -> Result<Vec<String>> {
-        let edits = [self.with_changed_body(500)?, self.with_changed_body(3000)?, self.with_new_function(0)?];
+        let bodies = [self.with_changed_body(500)?, self.with_changed_body(3000)?];
+        let functions = [self.with_new_function("_added")?, self.with_new_function("Added")?];
         let diff = || Ok(self.beside_status(&["diff"])?.cell());
-        edits.iter().map(|(path, text)| self.while_edited(path, text, diff)).collect()
+        bodies.iter().chain(&functions).map(|(path, text)| self.while_edited(path, text, diff)).collect()
     }
 
     pub fn reformatted(&self, tree: &Path) -> Result<Vec<String>> {
@@ -104,7 +105,7 @@ impl<'t> Checkout<'t> {
         let (mut reports, mut notes) = (BufReader::new(out).lines(), BufReader::new(err).lines());
         notes.find(|line| line.as_ref().is_ok_and(|line| line.starts_with("watching")));
         let save = |turn: u32| {
-            let (path, text) = self.with_new_function(turn)?;
+            let (path, text) = self.with_new_function(&format!("added_{turn}"))?;
             std::thread::sleep(5 * DEBOUNCE);
             let start = Instant::now();
             fs::write(path, text)?;
@@ -138,13 +139,16 @@ impl<'t> Checkout<'t> {
         &self.sources[self.sources.len() / 2]
     }
 
-    fn with_new_function(&self, number: u32) -> Result<(&Path, String)> {
+    /// A function whose name starts with a capital is public.
+    fn with_new_function(&self, name: &str) -> Result<(&Path, String)> {
         let (path, dialect) = self.middle_file();
-        let function = match dialect.language() {
-            "python" => format!("def added_{number}(): return 1"),
-            "go" => format!("func added_{number}() {{}}"),
-            "rust" => format!("fn added_{number}() {{}}"),
-            _ => format!("function added_{number}() {{}}"),
+        let function = match (dialect.language(), name.starts_with(char::is_uppercase)) {
+            ("python", _) => format!("def {name}(): return 1"),
+            ("go", _) => format!("func {name}() {{}}"),
+            ("rust", false) => format!("fn {name}() {{}}"),
+            ("rust", true) => format!("pub fn {name}() {{}}"),
+            (_, false) => format!("function {name}() {{}}"),
+            (_, true) => format!("export function {name}() {{}}"),
         };
         Ok((path, format!("{}\n{function}\n", fs::read_to_string(path)?)))
     }

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use bstr::ByteSlice;
@@ -10,23 +11,31 @@ use foldhash::HashSet;
 use super::Git;
 use crate::{Error, Result};
 
-/// A repository's objects, through one `git cat-file` that starts when it is first needed.
+/// After so many objects, each thread asks a process of its own, since one that waits its turn leaves a core idle.
+const FEW_OBJECTS: usize = 32;
+const MOST_PROCESSES: usize = 8;
+
+/// A `git cat-file` and its output, if it is running.
+type Process = Option<(Child, BufReader<ChildStdout>)>;
+
+/// A repository's objects, through processes that start when they are first needed.
 #[derive(Debug)]
 pub(crate) struct Objects {
     git: Git,
-    process: Mutex<Option<(Child, BufReader<ChildStdout>)>>,
+    processes: [Mutex<Process>; MOST_PROCESSES],
+    asked: AtomicUsize,
     /// The id of every object at hand, once one has been found missing.
     present: OnceLock<HashSet<Vec<u8>>>,
 }
 
 impl Objects {
     pub fn new(git: Git) -> Objects {
-        Objects { git, process: Mutex::new(None), present: OnceLock::new() }
+        Objects { git, processes: Default::default(), asked: 0.into(), present: OnceLock::new() }
     }
 
     /// Starts git ahead of the first read, which reports a failure to do so.
     pub fn get_ready(&self) {
-        if let Ok(idle @ None) = self.process.lock().as_deref_mut() {
+        if let Ok(idle @ None) = self.processes[0].lock().as_deref_mut() {
             *idle = self.start().ok();
         }
     }
@@ -53,7 +62,9 @@ impl Objects {
 
     /// Gives an object's id, size and bytes to `take`.
     fn object<T>(&self, name: &str, take: impl FnOnce(&str, u64, &mut dyn Read) -> io::Result<T>) -> Result<Option<T>> {
-        let mut process = self.process.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let thread = rayon::current_thread_index().filter(|_| self.asked.fetch_add(1, Relaxed) >= FEW_OBJECTS);
+        let process = &self.processes[thread.unwrap_or(0) % MOST_PROCESSES];
+        let mut process = process.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let result = (|| {
             let (child, output) = match &mut *process {
                 Some(running) => running,
@@ -88,11 +99,13 @@ impl Objects {
 
 impl Drop for Objects {
     fn drop(&mut self) {
-        stop(self.process.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner()));
+        for process in &mut self.processes {
+            stop(process.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner()));
+        }
     }
 }
 
-fn stop(process: &mut Option<(Child, BufReader<ChildStdout>)>) {
+fn stop(process: &mut Process) {
     if let Some((mut child, output)) = process.take() {
         drop(output);
         // Waiting closes its input, which ends it.
