@@ -1,11 +1,17 @@
 //! Python's rules: every call that worked must still bind the same way, and annotated types must still fit.
 
+mod attributes;
 mod classes;
 mod enums;
 mod generics;
 mod namesakes;
+mod overloads;
+mod private;
+mod records;
 mod signatures;
+mod standard;
 mod subtyping;
+mod written;
 
 use canontra_ir::Api;
 use canontra_lang_python::kinds::*;
@@ -13,7 +19,7 @@ use canontra_lang_python::kinds::*;
 use super::Check;
 use super::side::Definition;
 use crate::kinds;
-use subtyping::{Types, Variance};
+use subtyping::Types;
 
 /// Aliases and bases are followed this far, which also ends a cycle.
 const MOST_DEPTH: usize = 12;
@@ -21,12 +27,13 @@ const MOST_DEPTH: usize = 12;
 /// A stub is compared with a stub, and code with code, where both versions have them.
 pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition]) {
     let [olds, news] = [olds, news].map(|all| all.iter().flat_map(|&one| unaliased(one, 0)).collect::<Vec<_>>());
-    let is_stub = |definition: &Definition| definition.path().ends_with('i');
+    let types = Types::default();
     for stubs in [false, true] {
         let [before, after] =
-            [&olds, &news].map(|all| all.iter().copied().filter(|one| is_stub(one) == stubs).collect::<Vec<_>>());
-        definitions(check, &Types::default(), &before, if after.is_empty() { &news } else { &after });
+            [&olds, &news].map(|all| all.iter().copied().filter(|&one| is_stub(one) == stubs).collect::<Vec<_>>());
+        definitions(check, &types, &before, if after.is_empty() { &news } else { &after });
     }
+    private::compare(check, &types);
 }
 
 /// What `name = other` stands for, if that is a function or a class of the tree.
@@ -63,9 +70,9 @@ fn definitions<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>]
     let [olds, news] =
         [olds, news].map(|all| all.iter().copied().filter(|&one| nature(one) == nature(old)).collect::<Vec<_>>());
     match (nature(old), news.last()) {
-        (Nature::Function, Some(_)) => signatures::compare_all(check, types, &olds, &news),
-        (Nature::Class, Some(&new)) => classes::compare(check, old, new),
-        (Nature::Attribute, Some(_)) => attribute(check, types, &olds, &news),
+        (Nature::Function, Some(_)) => overloads::compare(check, types, &olds, &news),
+        (Nature::Class, Some(&new)) => classes::compare(check, types, old, new),
+        (Nature::Attribute, Some(_)) => attributes::compare(check, types, &olds, &news),
         (Nature::Function | Nature::Class, None) if let Some(call) = value_of(last).filter(|it| it.kind() == CALL) => {
             match wrapped(call).filter(|&inner| nature(inner) == nature(old)) {
                 // Whether a function takes the `self` of a method cannot be told.
@@ -87,6 +94,10 @@ fn noun(definition: Definition) -> &'static str {
     ["a function", "a class", "an attribute"][nature(definition) as usize]
 }
 
+fn is_stub(definition: Definition) -> bool {
+    definition.path().ends_with('i')
+}
+
 fn is_method(definition: Definition) -> bool {
     matches!(definition.kind(), METHOD | GENERIC_METHOD)
 }
@@ -105,38 +116,7 @@ fn wrapped(call: Definition<'_>) -> Option<Definition<'_>> {
     argument.resolve().into_iter().flat_map(|target| unaliased(target, 0)).last()
 }
 
-/// Compares variables, fields, properties and type aliases.
-fn attribute<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>], news: &[Definition<'s>]) {
-    let can_be_set = |all: &[Definition]| {
-        all.iter()
-            .any(|&one| one.kind() == FIELD || has_decorator(one, "setter") || has_decorator(one, "cached_property"))
-    };
-    let (old, new) = (olds[0], news[0]);
-    match (can_be_set(olds), can_be_set(news)) {
-        (true, false) => check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be assigned to"),
-        (false, true) if old.kind() == new.kind() => check.report(&kinds::WIDENED, &new, "can now be assigned to"),
-        _ => {}
-    }
-    let is_alias = |one: Definition| matches!(one.kind(), TYPE_ALIAS | TYPE_STATEMENT);
-    let written = |all: &[Definition<'s>]| {
-        all.iter().find_map(|&one| match Variable::of(one) {
-            Some(variable) if is_alias(old) || is_alias(new) => variable.value.filter(|value| value.kind() != CALL),
-            Some(variable) => variable.annotation,
-            None => signatures::returns(one),
-        })
-    };
-    // Where an alias is a result, that function is compared too.
-    let variance = match (is_alias(old), can_be_set(olds)) {
-        (true, _) => Variance::Contravariant,
-        (_, true) => Variance::Invariant,
-        _ => Variance::Covariant,
-    };
-    if let Some((before, after)) = written(olds).zip(written(news)) {
-        types.compare(check, &kinds::TYPE_CHANGED, "has type", variance, before, after);
-    }
-}
-
-/// The parts of a variable, a field or a type alias.
+/// The parts of a variable, a field, a type alias or a `self.name` that is assigned.
 #[derive(Clone, Copy)]
 struct Variable<'s> {
     annotation: Option<Definition<'s>>,
@@ -150,6 +130,18 @@ impl<'s> Variable<'s> {
             TYPE_STATEMENT => {
                 let value = definition.child(TYPE_SCOPE).unwrap_or(definition).child(ANNOTATION).and_then(inner);
                 Some(Variable { annotation: None, value })
+            }
+            ATTRIBUTE => {
+                let statement = definition.parent()?;
+                let value = inner(statement).filter(|first| statement.kind() != TUPLE && first.node != definition.node);
+                // In a function's body, a type in quotes is only a string.
+                let is_quoted = |written: &Definition| {
+                    let is_in_literal =
+                        |part| outward(part).any(|it| it.kind() == SUBSCRIPT && last_name(it) == "Literal");
+                    written.subtree().any(|part| part.kind() == STRING && !is_in_literal(part))
+                };
+                let annotation = statement.child(ANNOTATION).and_then(inner).filter(|written| !is_quoted(written));
+                Some(Variable { annotation, value })
             }
             VARIABLE | TYPE_ALIAS | FIELD => {
                 let statement = definition.child(ANNOTATED_ASSIGN).or(definition.child(ASSIGN));
@@ -194,4 +186,22 @@ fn is_property(function: Definition) -> bool {
 /// The value of a keyword argument of a call or a class.
 fn keyword<'s>(call: Definition<'s>, name: &str) -> Option<Definition<'s>> {
     call.children().find(|argument| argument.kind() == KEYWORD && argument.text() == name)?.children().next()
+}
+
+/// Whether a call gives a keyword argument as `True` or as `False`.
+fn is_given(call: Definition, name: &str, value: bool) -> bool {
+    keyword(call, name).is_some_and(|given| given.kind() == if value { TRUE } else { FALSE })
+}
+
+/// What stands in the brackets of `Base[…]`.
+fn subscripts(written: Definition<'_>) -> Vec<Definition<'_>> {
+    match written.children().last().filter(|_| written.kind() == SUBSCRIPT) {
+        Some(index) if matches!(index.kind(), TUPLE | LITERAL_MEMBERS) => index.children().collect(),
+        index => Vec::from_iter(index),
+    }
+}
+
+/// A node and all that are round it.
+fn outward(node: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
+    std::iter::successors(Some(node), Definition::parent)
 }

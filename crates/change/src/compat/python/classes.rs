@@ -1,16 +1,20 @@
 //! Classes: their bases, their members with inherited ones, and their constructors.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
+use canontra_graph::Node;
 use canontra_ir::{Api, Flow};
-use canontra_lang_python::kinds::bits::parameter::{KEYWORD_ONLY, ORDINARY};
+use canontra_lang_python::kinds::bits::parameter::KEYWORD_ONLY;
 use canontra_lang_python::kinds::*;
+use foldhash::HashSet;
 
+use super::records::{self, Form};
 use super::signatures::{Parameter, compare_parameters, parameters};
-use super::subtyping::{Types, Variance, standard_name};
-use super::{Variable, decorators, definitions, enums, has_decorator, keyword, last_name, unaliased, value_of};
+use super::subtyping::{Types, Variance};
+use super::{Variable, definitions, enums, has_decorator, is_given, is_stub, last_name, standard, unaliased, value_of};
 use crate::compat::side::Definition;
-use crate::compat::{Check, recounted};
+use crate::compat::{Check, badness};
 use crate::kinds;
 
 /// Every class has these, so defining one is no new member.
@@ -37,33 +41,15 @@ const OF_OBJECT: [&str; 17] = [
 /// Bases that give a class no members, and that no client tests for.
 const MARKERS: [&str; 4] = ["object", "Generic", "Protocol", "ABC"];
 
-/// Bases from outside the tree whose instances have no hash.
-const UNHASHABLE: [&str; 16] = [
-    "dict",
-    "Dict",
-    "list",
-    "List",
-    "set",
-    "Set",
-    "deque",
-    "defaultdict",
-    "OrderedDict",
-    "UserDict",
-    "UserList",
-    "Mapping",
-    "MutableMapping",
-    "MutableSet",
-    "TypedDict",
-    "BaseModel",
-];
-
 /// A class with all that it inherits from the tree.
 pub(super) struct Class<'s> {
-    /// Itself, then its bases in the tree, nearest first.
+    /// Itself, then its bases in the tree, in the order that members are looked up.
     pub line: Vec<Definition<'s>>,
     /// Its bases from outside the tree, by their last names.
     foreign: Vec<&'s str>,
     members: BTreeMap<&'s str, Vec<Definition<'s>>>,
+    /// What its methods assign to `self`, sorted by name.
+    assigned: OnceCell<Vec<Definition<'s>>>,
 }
 
 impl<'s> Class<'s> {
@@ -79,19 +65,26 @@ impl<'s> Class<'s> {
 
     /// For when only its bases are wanted.
     pub fn without_members(definition: Definition<'s>) -> Class<'s> {
-        let mut class = Class { line: vec![definition], foreign: Vec::new(), members: BTreeMap::new() };
-        let mut next = 0;
-        while let Some(&ancestor) = class.line.get(next) {
-            next += 1;
-            for base in bases(ancestor) {
-                match base_class(base) {
-                    Some(found) if class.line.iter().any(|known| known.symbol() == found.symbol()) => {}
-                    Some(found) => class.line.push(found),
-                    None => class.foreign.push(last_name(base)),
-                }
+        let mut class =
+            Class { line: Vec::new(), foreign: Vec::new(), members: BTreeMap::new(), assigned: OnceCell::new() };
+        class.add_line(definition, &mut HashSet::default());
+        class.line.reverse();
+        class
+    }
+
+    /// Adds each class after all its bases, the last of them first. Reversed, that is Python's order of resolution.
+    fn add_line(&mut self, class: Definition<'s>, seen: &mut HashSet<Node>) {
+        if !seen.insert(class.symbol()) {
+            return;
+        }
+        for base in bases(class).collect::<Vec<_>>().into_iter().rev() {
+            match (base_class(base), last_name(base)) {
+                (Some(found), _) => self.add_line(found, seen),
+                (None, "namedtuple") => self.foreign.push("NamedTuple"),
+                (None, name) => self.foreign.push(name),
             }
         }
-        class
+        self.line.push(class);
     }
 
     pub fn definition(&self) -> Definition<'s> {
@@ -111,33 +104,71 @@ impl<'s> Class<'s> {
         self.foreign.iter().any(|base| !MARKERS.contains(base))
     }
 
+    pub fn is_protocol(&self) -> bool {
+        bases(self.definition()).any(|base| last_name(base) == "Protocol")
+    }
+
+    /// Whether it has each member of a protocol, in a form that serves.
+    pub fn conforms(&self, check: &Check, protocol: &Class<'s>) -> bool {
+        let types = Types::nominal();
+        let serves = |(name, wanted): (&&str, &Vec<Definition<'s>>)| {
+            let own = self.members.get(name).cloned().unwrap_or_else(|| self.assignments(name));
+            !own.is_empty() && badness(&check.trial(|check| definitions(check, &types, wanted, &own))).0 == 0
+        };
+        !protocol.has_foreign_base() && protocol.members.iter().filter(|(name, _)| **name != "__slots__").all(serves)
+    }
+
     pub fn derives(&self, names: &[&str]) -> bool {
         self.foreign.iter().any(|base| names.contains(base))
     }
 
-    /// Whether a method assigns `self.name`.
+    /// Each `self.name` that a method assigns, with the annotated ones first.
+    fn assignments(&self, name: &str) -> Vec<Definition<'s>> {
+        let all = self.assigned.get_or_init(|| {
+            let mut all: Vec<_> = self.line.iter().flat_map(|&class| assigned_attributes(class)).collect();
+            all.sort_by_key(|&one| (one.text(), Variable::of(one).is_some_and(|it| it.annotation.is_none())));
+            all
+        });
+        all[all.partition_point(|one| one.text() < name)..].iter().copied().take_while(|it| it.text() == name).collect()
+    }
+
     fn sets(&self, name: &str) -> bool {
-        self.line.iter().flat_map(|&class| assigned_attributes(class)).any(|attribute| attribute.text() == name)
+        !self.assignments(name).is_empty()
+    }
+
+    /// Whether a base from outside the tree may give its instances an attribute.
+    fn may_inherit(&self, attribute: &str) -> bool {
+        self.foreign.iter().any(|base| !MARKERS.contains(base) && standard::may_have(base, attribute))
     }
 
     /// The parameters of calling it. `None` if a base from outside decides.
     fn constructor(&self) -> Option<Vec<Parameter<'s>>> {
-        let is_model = self.derives(&["BaseModel", "TypedDict"]) || self.ancestors().any(|name| name == "BaseModel");
-        let is_record =
-            |class: &Definition| is_model || self.derives(&["NamedTuple"]) || record_decorator(*class).is_some();
+        let is_model = self.ancestors().any(|name| matches!(name, "BaseModel" | "BaseSettings"));
+        let form = match () {
+            _ if self.derives(&["TypedDict"]) => Form::Dictionary,
+            _ if is_model => Form::Model,
+            _ => Form::Data,
+        };
+        let is_record = |class: &Definition| {
+            form != Form::Data || self.derives(&["NamedTuple"]) || records::decorator(*class).is_some()
+        };
         for (place, class) in self.line.iter().enumerate() {
             if let Some(written) =
                 members(*class).into_iter().rfind(|member| member.text() == "__init__" && member.kind() != FIELD)
             {
                 return Some(parameters(written));
             }
-            if is_record(class) {
+            // A call that makes the base decides, and is compared as a base.
+            if bases(*class).any(records::is_made) {
+                return None;
+            }
+            if is_record(class) && !records::decorator(*class).is_some_and(|it| is_given(it, "init", false)) {
                 let mut all = Vec::new();
                 self.line[place..]
                     .iter()
                     .rev()
                     .filter(|class| is_record(class))
-                    .for_each(|&class| add_fields(class, is_model, &mut all));
+                    .for_each(|&class| records::add_fields(class, form, &mut all));
                 all.sort_by_key(|field| field.mode == KEYWORD_ONLY);
                 return Some(all);
             }
@@ -163,22 +194,24 @@ impl<'s> Class<'s> {
             if let Some(&hash) = own.iter().rfind(|member| member.text() == "__hash__") {
                 return Some(hash.kind() != FIELD || value_of(hash).is_some_and(|value| value.kind() != NONE));
             }
-            let is_set = |decorator, name, kind| keyword(decorator, name).is_some_and(|value| value.kind() == kind);
-            if let Some(decorator) = record_decorator(class).filter(|&decorator| !is_set(decorator, "eq", FALSE)) {
-                let is_asked = ["frozen", "unsafe_hash", "hash"].iter().any(|name| is_set(decorator, name, TRUE));
+            if let Some(decorator) = records::decorator(class).filter(|_| records::writes(class, "__eq__")) {
+                let is_asked = ["frozen", "unsafe_hash", "hash"].iter().any(|name| is_given(decorator, name, true));
                 return Some(is_asked || last_name(decorator) == "frozen");
             }
             // A stub need not list the hash.
-            (!class.path().ends_with('i') && own.iter().any(|member| member.text() == "__eq__")).then_some(false)
+            (!is_stub(class) && own.iter().any(|member| member.text() == "__eq__")).then_some(false)
         };
-        self.line.iter().find_map(decides).unwrap_or_else(|| !self.derives(&UNHASHABLE))
+        self.line.iter().find_map(decides).unwrap_or_else(|| !self.derives(&standard::UNHASHABLE))
+    }
+
+    /// Whether it has a method that compares instances, of its own or from a decorator.
+    fn compares_by(&self, method: &str) -> bool {
+        self.has_member(method) || self.line.iter().any(|&class| records::writes(class, method))
     }
 
     fn is_frozen(&self) -> bool {
-        let frozen = |decorator| {
-            last_name(decorator) == "frozen" || keyword(decorator, "frozen").is_some_and(|value| value.kind() == TRUE)
-        };
-        record_decorator(self.line[0]).is_some_and(frozen) || self.derives(&["NamedTuple"])
+        let frozen = |decorator| last_name(decorator) == "frozen" || is_given(decorator, "frozen", true);
+        records::decorator(self.line[0]).is_some_and(frozen) || self.derives(&["NamedTuple"])
     }
 }
 
@@ -198,17 +231,18 @@ fn assigned_attributes(root: Definition<'_>) -> impl Iterator<Item = Definition<
     })
 }
 
-fn record_decorator(class: Definition<'_>) -> Option<Definition<'_>> {
-    decorators(class).find(|&decorator| matches!(last_name(decorator), "dataclass" | "define" | "frozen" | "mutable"))
-}
-
 /// What holds a class's bases and its body.
 pub(super) fn scope(class: Definition<'_>) -> Definition<'_> {
     class.child(TYPE_SCOPE).unwrap_or(class)
 }
 
 pub(super) fn bases(class: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
-    scope(class).children().filter(|child| matches!(child.kind(), NAME | ATTRIBUTE | SUBSCRIPT | CALL))
+    // `with_metaclass(Meta, Base)` is how code for Python 2 as well gives a metaclass.
+    let written = scope(class).children().flat_map(|base| match (base.kind(), last_name(base)) {
+        (CALL, "with_metaclass") => base.children().skip(2).collect(),
+        _ => vec![base],
+    });
+    written.filter(|base| matches!(base.kind(), NAME | ATTRIBUTE | SUBSCRIPT | CALL))
 }
 
 /// The class of the tree that a base is.
@@ -232,89 +266,85 @@ pub(super) fn members(class: Definition<'_>) -> Vec<Definition<'_>> {
     found
 }
 
-/// Adds a record's annotated fields as parameters. One that a base has too keeps the base's place.
-fn add_fields<'s>(class: Definition<'s>, by_keyword: bool, all: &mut Vec<Parameter<'s>>) {
-    let is = |value: Option<Definition>, kind| value.is_some_and(|value| value.kind() == kind);
-    let mut by_keyword =
-        by_keyword || record_decorator(class).is_some_and(|decorator| is(keyword(decorator, "kw_only"), TRUE));
-    let not_total = keyword(scope(class), "total").filter(|value| value.kind() == FALSE);
-    for at in members(class) {
-        let Some(Variable { annotation: Some(annotation), value }) = Variable::of(at) else { continue };
-        let options = value.filter(|&value| value.kind() == CALL && matches!(last_name(value), "field" | "Field"));
-        by_keyword |= last_name(annotation) == "KW_ONLY";
-        if matches!(last_name(annotation), "ClassVar" | "KW_ONLY")
-            || options.is_some_and(|options| is(keyword(options, "init"), FALSE))
-        {
-            continue;
-        }
-        let default = match (options, last_name(annotation)) {
-            (Some(options), _) => ["default", "default_factory", "factory"]
-                .iter()
-                .find_map(|name| keyword(options, name))
-                .or_else(|| options.children().nth(1).filter(|first| !matches!(first.kind(), KEYWORD | ELLIPSIS))),
-            (_, "Required") => None,
-            (_, "NotRequired") => annotation.children().next(),
-            _ => value.or(not_total),
-        };
-        let mode = if by_keyword || options.is_some_and(|options| is(keyword(options, "kw_only"), TRUE)) {
-            KEYWORD_ONLY
-        } else {
-            ORDINARY
-        };
-        // Its type is compared as a member's.
-        let field = Parameter { name: at.text(), mode, default, annotation: None, at };
-        match all.iter_mut().find(|known| known.name == field.name) {
-            Some(known) => *known = field,
-            None => all.push(field),
+pub(super) fn compare<'s>(check: &mut Check, outer: &Types<'s>, old: Definition<'s>, new: Definition<'s>) {
+    let (before, after) = (Class::of(old), Class::of(new));
+    let types = &outer.within(check, [&before, &after]);
+    compare_bases(check, types, &before, &after);
+    compare_abilities(check, &before, &after);
+    compare_constructors(check, types, &before, &after);
+    compare_members(check, types, &before, &after);
+    if before.is_enum() {
+        enums::compare(check, &before, &after);
+    }
+}
+
+fn compare_bases<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>, after: &Class<'s>) {
+    let (old, new) = (before.definition(), after.definition());
+    let is_visible = |name: &&str| !name.starts_with('_') && !name.is_empty() && !MARKERS.contains(name);
+    let lacks = |class: &Class, name: &str| {
+        !class.ancestors().any(|own| types.is_base(&standard::name(own), &standard::name(name)))
+    };
+    for base in before.ancestors().filter(is_visible).filter(|base| lacks(after, base)) {
+        check.report(&kinds::BASE_REMOVED, &new, format!("no longer derives from `{base}`"));
+    }
+    for base in after.ancestors().filter(is_visible).filter(|base| lacks(before, base)) {
+        check.report(&kinds::WIDENED, &new, format!("now derives from `{base}`"));
+    }
+    for (was, is) in bases(old).zip(bases(new)).filter(|&(was, is)| last_name(was) == last_name(is)) {
+        let is_foreign_generic = [was.kind(), is.kind()] == [SUBSCRIPT; 2] && base_class(was).is_none();
+        if was.kind() == CALL {
+            records::compare_made(check, types, was, is);
+        } else if is_foreign_generic && is_visible(&last_name(was)) {
+            types.compare(check, &kinds::BASE_REMOVED, "derives from", Variance::Covariant, was, is);
+        } else if was.dotted().and(is.dotted()).is_some() && was.resolve().iter().all(|base| base.kind() == CLASS) {
+            // What it inherits is compared as its own members.
+            let reached = types.reached.take();
+            types.compare(check, &kinds::BASE_REMOVED, "derives from", Variance::Covariant, was, is);
+            types.reached.replace(reached);
         }
     }
 }
 
-pub(super) fn compare<'s>(check: &mut Check, old: Definition<'s>, new: Definition<'s>) {
-    let (before, after) = (Class::of(old), Class::of(new));
-    let types = &Types::within([&before, &after]);
-    let is_visible = |name: &&str| !name.starts_with('_') && !name.is_empty() && !MARKERS.contains(name);
-    let lacks = |class: &Class, name: &str| {
-        !class.ancestors().any(|own| types.is_base(&standard_name(own), &standard_name(name)))
+/// Reports what clients can no longer do with a class or its instances.
+fn compare_abilities(check: &mut Check, before: &Class, after: &Class) {
+    let lacks = |method: &&str| before.compares_by(method) && !after.compares_by(method) && !after.may_inherit(method);
+    let is_final = |class: &Class| has_decorator(class.definition(), "final");
+    let losses = [
+        (before.is_hashable() && !after.is_hashable(), "can no longer be hashed, and so be a key or in a set"),
+        (lacks(&"__eq__") && !after.has_foreign_base(), "is now equal only to itself"),
+        (records::ORDERINGS.iter().filter(|it| !before.has_member(it)).any(lacks), "can no longer be ordered"),
+        (!is_final(before) && is_final(after), "can no longer be subclassed"),
+        (!before.is_frozen() && after.is_frozen() && !before.derives(&["tuple"]), "is now frozen"),
+    ];
+    for (_, message) in losses.into_iter().filter(|(is_lost, _)| *is_lost) {
+        check.report(&kinds::CAPABILITY_LOST, &after.definition(), message);
+    }
+}
+
+fn compare_constructors<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>, after: &Class<'s>) {
+    let overloaded = |class: &Class<'s>| {
+        class.members.get("__init__").filter(|all| all.iter().any(|&one| has_decorator(one, "overload"))).cloned()
     };
-    for base in before.ancestors().filter(is_visible).filter(|base| lacks(&after, base)) {
-        check.report(&kinds::BASE_REMOVED, &new, format!("no longer derives from `{base}`"));
-    }
-    for base in after.ancestors().filter(is_visible).filter(|base| lacks(&before, base)) {
-        check.report(&kinds::WIDENED, &new, format!("now derives from `{base}`"));
-    }
-    for (was, is) in bases(old).zip(bases(new)).filter(|(was, is)| was.text() == is.text() && was.dotted().is_some()) {
-        if was.resolve().iter().all(|base| base.kind() == CLASS) {
-            types.compare(check, &kinds::BASE_REMOVED, "derives from", Variance::Covariant, was, is);
-        }
-    }
-    if before.is_hashable() && !after.is_hashable() {
-        check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be hashed, and so be a key or in a set");
-    }
-    if before.is_enum() {
-        enums::compare(check, &before, &after);
-    }
-    if !has_decorator(old, "final") && has_decorator(new, "final") {
-        check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be subclassed");
-    }
-    if !before.is_frozen() && after.is_frozen() {
-        check.report(&kinds::CAPABILITY_LOST, &new, "is now frozen");
-    }
-    let [was, is] =
-        [old, new].map(|class| scope(class).children().filter(|child| child.kind() == TYPE_PARAMETER).count());
-    if was != is && was > 0 && is > 0 {
-        check.report(&kinds::GENERICS_CHANGED, &new, recounted("type parameter", was, is));
+    if let Some((olds, news)) = overloaded(before).zip(overloaded(after)) {
+        return definitions(&mut check.member("__init__"), types, &olds, &news);
     }
     // A call goes to `__new__` and then to `__init__`. Where a version has only one of them, that decides.
     let allocators = before.allocator().zip(after.allocator());
-    let [olds, news] = [&before, &after]
-        .map(|class| class.constructor().or_else(|| class.allocator().filter(|_| allocators.is_none())));
+    let [olds, news] =
+        [before, after].map(|class| class.constructor().or_else(|| class.allocator().filter(|_| allocators.is_none())));
+    // An exception with no constructor of its own is raised with a message.
+    let is_exception = before.foreign.iter().any(|base| standard::is_base(base, "BaseException"));
+    let demanded = news.iter().flatten().filter(|new| new.default.is_none() && !new.is_variadic());
+    for (_, new) in demanded.enumerate().filter(|(place, new)| *place > 0 || !new.by_position()) {
+        if olds.is_none() && is_exception {
+            check.member("__init__").report(&kinds::PARAMETER_ADDED, &new.at, format!("now requires `{}`", new.name));
+        }
+    }
     for (name, both) in [("__new__", allocators), ("__init__", olds.zip(news))] {
         let Some((olds, news)) = both else { continue };
-        let at = after.members.get(name).map_or(new, |all| all[0]);
-        compare_parameters(&mut check.member(name), types, &olds, &news, at);
+        let at = after.members.get(name).map_or(after.definition(), |all| all[0]);
+        compare_parameters(&mut check.member(name), types, &olds, &news, at, None);
     }
-    compare_members(check, types, &before, &after);
 }
 
 fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>, after: &Class<'s>) {
@@ -322,32 +352,40 @@ fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>,
         |name: &str, all: &[Definition]| all[0].is_public() && name != "__init__" && !OF_OBJECT.contains(&name);
     for (&name, olds) in before.members.iter().filter(|(name, all)| counts(name, all)) {
         let check = &mut check.member(name);
-        let Some(news) = after.members.get(name) else {
-            if !after.sets(name) && !overrides(olds[0], after) {
-                check.report(&kinds::MEMBER_REMOVED, &olds[0], "was removed");
-            }
-            continue;
-        };
         // In a stub a class may derive from the one round it, and so inherit itself. So what an inner class inherits
         // is compared but for its own inner classes.
         let is_inherited = |member: &Definition| member.parent().map(|it| it.symbol()) != Some(before.line[0].symbol());
-        let is_inner = check.symbol.matches('.').count() > 1;
-        if !(is_inner && olds.iter().any(|old| old.kind() == CLASS && is_inherited(old))) {
-            definitions(check, types, olds, news);
+        if check.symbol.matches('.').count() > 1
+            && olds.iter().any(|old| old.kind() == CLASS && is_inherited(old))
+            && after.has_member(name)
+        {
+            continue;
+        }
+        match after.members.get(name) {
+            Some(news) => definitions(check, types, olds, news),
+            None if after.sets(name) => definitions(check, types, olds, &after.assignments(name)),
+            None if overrides(olds[0], after) || after.compares_by(name) => {}
+            None => check.report(&kinds::MEMBER_REMOVED, &olds[0], "was removed"),
         }
     }
-    let initializers = before.members.get("__init__").into_iter().flatten();
-    for attribute in initializers.flat_map(|&initializer| assigned_attributes(initializer)) {
+    let initializers = before.line.iter().flat_map(|&class| members(class)).filter(|it| it.text() == "__init__");
+    let mut seen = HashSet::default();
+    for attribute in initializers.flat_map(assigned_attributes).filter(|attribute| seen.insert(attribute.text())) {
         let name = attribute.text();
-        let is_elsewhere = before.members.contains_key(name) || after.members.contains_key(name) || after.sets(name);
-        if !name.starts_with('_') && !is_elsewhere && !after.has_foreign_base() {
-            check.member(name).report(&kinds::MEMBER_REMOVED, &attribute, "is no longer set");
+        if name.starts_with('_') || before.members.contains_key(name) {
+            continue;
+        }
+        let (check, olds) = (&mut check.member(name), before.assignments(name));
+        match after.members.get(name) {
+            Some(news) => definitions(check, types, &olds, news),
+            None if after.sets(name) => definitions(check, types, &olds, &after.assignments(name)),
+            None if after.may_inherit(name) => {}
+            None => check.report(&kinds::MEMBER_REMOVED, &attribute, "is no longer set"),
         }
     }
-    let is_protocol = bases(after.line[0]).any(|base| last_name(base) == "Protocol");
     for (&name, news) in after.members.iter().filter(|(name, _)| !before.members.contains_key(*name)) {
         let check = &mut check.member(name);
-        if has_decorator(news[0], "abstractmethod") || (is_protocol && counts(name, news)) {
+        if has_decorator(news[0], "abstractmethod") || (after.is_protocol() && counts(name, news)) {
             check.report(&kinds::REQUIRED_MEMBER_ADDED, &news[0], "was added, and clients' implementations lack it");
         } else if counts(name, news) && !before.sets(name) && !overrides(news[0], before) {
             check.report(&kinds::MEMBER_ADDED, &news[0], "was added");

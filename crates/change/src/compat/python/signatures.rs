@@ -1,6 +1,6 @@
 //! Functions: how calls bind, and the types of their parameters and results.
 
-use canontra_ir::Marks;
+use canontra_ir::{Flow, Kind, Marks};
 use canontra_lang_python::kinds::bits::parameter::{
     KEYWORD_ONLY, ORDINARY, POSITIONAL_ONLY, VAR_KEYWORD, VAR_POSITIONAL,
 };
@@ -8,10 +8,10 @@ use canontra_lang_python::kinds::*;
 use foldhash::HashMap;
 
 use super::subtyping::{Types, Variance};
-use super::{MOST_DEPTH, Variable, has_decorator, last_name};
+use super::{MOST_DEPTH, Variable, decorators, has_decorator, is_stub, last_name, outward, subscripts};
+use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
-use crate::compat::{Check, badness};
 use crate::kinds;
 
 /// The special methods whose callers may name their arguments.
@@ -23,13 +23,14 @@ pub(super) struct Parameter<'s> {
     pub name: &'s str,
     /// How it is passed: one of `bits::parameter`.
     pub mode: u32,
+    /// It is `at` for a key that may be left out, and then has no value.
     pub default: Option<Definition<'s>>,
     pub annotation: Option<Definition<'s>>,
     pub at: Definition<'s>,
 }
 
 impl Parameter<'_> {
-    fn by_position(&self) -> bool {
+    pub fn by_position(&self) -> bool {
         matches!(self.mode, ORDINARY | POSITIONAL_ONLY)
     }
 
@@ -65,9 +66,12 @@ pub(super) fn parameters<'s>(function: Definition<'s>) -> Vec<Parameter<'s>> {
     let read = |at: Definition<'s>| {
         let name = at.child(PARAMETER_NAME).filter(|name| !name.tree().has(name.node, Marks::RECEIVER))?;
         let inner = |kind| at.child(kind).and_then(|wrapper: Definition<'s>| wrapper.children().next());
+        // Its text is mangled in a class. Two underscores are the older way to write `/`.
+        let name = name.file.slice(name.tree().span(name.node));
+        let is_nameless = is_operator || (name.starts_with("__") && !name.ends_with("__"));
         Some(Parameter {
-            name: name.text(),
-            mode: if at.bits() == ORDINARY && is_operator { POSITIONAL_ONLY } else { at.bits() },
+            name,
+            mode: if at.bits() == ORDINARY && is_nameless { POSITIONAL_ONLY } else { at.bits() },
             default: inner(DEFAULT),
             annotation: inner(ANNOTATION),
             at,
@@ -76,47 +80,47 @@ pub(super) fn parameters<'s>(function: Definition<'s>) -> Vec<Parameter<'s>> {
     scope(function).children().filter(|child| child.kind() == PARAMETER).filter_map(read).collect()
 }
 
-/// Compares the implementations, and finds a new overload for each old one.
-pub(super) fn compare_all<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>], news: &[Definition<'s>]) {
-    let split =
-        |all: &[Definition<'s>]| -> (Vec<_>, Vec<_>) { all.iter().partition(|&&one| has_decorator(one, "overload")) };
-    let ((old_overloads, old_plain), (new_overloads, new_plain)) = (split(olds), split(news));
-    if let Some((&old, &new)) = old_plain.last().zip(new_plain.last()) {
-        let mut found = check.trial(|check| compare(check, types, old, new));
-        // Overloads that split a signature serve its calls together, as the implementation shows.
-        if old_overloads.is_empty() && (new_overloads.is_empty() || badness(&found).0 == 0) {
-            return check.findings.extend(found);
-        }
-        // Calls bind to the implementation, and have the overloads' types.
-        let typed = [&kinds::PARAMETER_TYPE_CHANGED, &kinds::RETURN_TYPE_CHANGED];
-        found.retain(|finding| !typed.contains(&finding.change.kind));
-        check.findings.extend(found);
-    }
-    let [olds, news] = [(old_overloads, old_plain), (new_overloads, new_plain)]
-        .map(|(overloads, plain)| if overloads.is_empty() { plain } else { overloads });
-    for &old in &olds {
-        let trials = news.iter().map(|&new| check.trial(|check| compare(check, types, old, new)));
-        let closest = trials.min_by_key(|found| badness(found));
-        check.findings.extend(closest.unwrap_or_default());
-    }
-    if news.len() > olds.len() {
-        check.report(&kinds::WIDENED, &news[0], "has more overloads");
-    }
+/// Compares the calls of `old` that pass some of its parameters.
+pub(super) fn compare<'s>(
+    check: &mut Check,
+    types: &Types<'s>,
+    (old, olds): (Definition<'s>, &[Parameter<'s>]),
+    new: Definition<'s>,
+) {
+    modifiers(check, old, new);
+    let results = returns(old).zip(returns(new)).map(|(before, after)| {
+        // Callers get a manager of what the generator yields, and never the generator.
+        let yielded = |function, written| subscripts(written).first().copied().filter(|_| is_manager(function));
+        yielded(old, before).zip(yielded(new, after)).unwrap_or((before, after))
+    });
+    compare_parameters(check, types, olds, &parameters(new), new, results);
 }
 
-fn compare<'s>(check: &mut Check, types: &Types<'s>, old: Definition<'s>, new: Definition<'s>) {
-    modifiers(check, old, new);
-    compare_parameters(check, types, &parameters(old), &parameters(new), new);
-    if let Some((before, after)) = returns(old).zip(returns(new)) {
-        // Callers get a manager of what the generator yields, and never the generator.
-        let yielded = |function, written: Definition<'s>| {
-            let is_manager = MANAGERS.iter().any(|name| has_decorator(function, name));
-            let index = written.children().last().filter(|_| is_manager && written.kind() == SUBSCRIPT)?;
-            if index.kind() == TUPLE { index.children().next() } else { Some(index) }
-        };
-        let (before, after) = yielded(old, before).zip(yielded(new, after)).unwrap_or((before, after));
-        types.compare(check, &kinds::RETURN_TYPE_CHANGED, "returns", Variance::Covariant, before, after);
-    }
+fn is_manager(function: Definition) -> bool {
+    MANAGERS.iter().any(|name| has_decorator(function, name))
+}
+
+/// The nodes of some kinds in a function's own body, and not in a function inside it.
+fn own_nodes<'s>(function: Definition<'s>, kinds: &[Kind]) -> impl Iterator<Item = Definition<'s>> {
+    let is_own = move |part: &Definition| {
+        let owner = outward(*part).find(|outer| outer.tree().role(outer.node).flow == Flow::Function);
+        owner.is_some_and(|owner| owner.node == function.node)
+    };
+    function.subtree().filter(|part| kinds.contains(&part.kind())).filter(is_own)
+}
+
+fn is_generator(function: Definition) -> bool {
+    own_nodes(function, &[YIELD, YIELD_FROM]).next().is_some()
+}
+
+/// Whether a function that is no generator is seen to give no iterator either.
+fn gives_no_iterator(function: Definition) -> bool {
+    let mut values = own_nodes(function, &[RETURN]).filter_map(|statement| statement.children().next());
+    function.bits() & bits::ASYNC != 0
+        || values.any(|value| match value.kind() {
+            CALL => matches!(last_name(value), "list" | "sorted" | "tuple"),
+            kind => kind != GENERATOR,
+        })
 }
 
 /// Whether one function is an asynchronous generator, and the other is a plain one that returns the like.
@@ -126,7 +130,7 @@ fn both_give_streams(old: Definition, new: Definition) -> bool {
             let spelled = written.children().last().filter(|_| written.kind() == QUOTED_TYPE).unwrap_or(written);
             matches!(last_name(spelled), "AsyncIterator" | "AsyncIterable" | "AsyncGenerator")
         }),
-        _ => function.subtree().any(|part| part.kind() == YIELD),
+        _ => is_generator(function),
     })
 }
 
@@ -151,31 +155,43 @@ fn modifiers(check: &mut Check, old: Definition, new: Definition) {
     compare(has(&["abstractmethod"]), (true, "is now abstract"), (false, "is no longer abstract"));
     compare(has(&["final"]), (true, "can no longer be overridden"), (false, "can now be overridden"));
     compare(has(&MANAGERS), (true, "now gives a context manager"), (true, "no longer gives a context manager"));
+    // A written result says it better, and a decorator may drive the generator itself.
+    let is_async = old.bits() & new.bits() & bits::ASYNC != 0;
+    let is_plain = |side| decorators(side).all(|it| matches!(last_name(it), "staticmethod" | "classmethod"));
+    let is_untyped = is_async || returns(old).zip(returns(new)).is_none();
+    if is_untyped && is_plain(old) && is_plain(new) && !is_stub(old) && !is_stub(new) {
+        match [old, new].map(is_generator) {
+            [false, true] if gives_no_iterator(old) => {
+                check.report(&kinds::MODIFIER_CHANGED, &new, "is now a generator")
+            }
+            [true, false] if is_async => check.report(&kinds::MODIFIER_CHANGED, &new, "is no longer a generator"),
+            _ => {}
+        }
+    }
 }
 
 /// Each old parameter must still be passable in each way that it was. `at` is where the new ones stand.
+/// The written results are compared too, as they share type variables with the parameters.
 pub(super) fn compare_parameters<'s>(
     check: &mut Check,
     types: &Types<'s>,
     olds: &[Parameter<'s>],
     news: &[Parameter<'s>],
     at: Definition<'s>,
+    results: Option<(Definition<'s>, Definition<'s>)>,
 ) {
+    let heirs = heirs(olds, news);
+    let annotations = olds.iter().zip(&heirs).filter_map(|(old, &heir)| old.annotation.zip(news[heir?].annotation));
+    let (types, is_more_general) = &types.solving(annotations.chain(results));
+    if *is_more_general {
+        check.report(&kinds::WIDENED, &at, "is now generic over more types");
+    }
+    if let Some((before, after)) = results {
+        types.compare(check, &kinds::RETURN_TYPE_CHANGED, "returns", Variance::Covariant, before, after);
+    }
     let has = |list: &[Parameter], mode: u32| list.iter().any(|parameter| parameter.mode == mode);
     let mut is_matched = vec![false; news.len()];
-    let [old_places, new_places] = [olds, news].map(|list| {
-        let named = list.iter().zip(0..).filter(|(parameter, _)| !parameter.is_variadic());
-        named.map(|(parameter, place)| (parameter.name, place)).collect::<HashMap<&str, usize>>()
-    });
-    for (place, old) in olds.iter().enumerate() {
-        let by_name = new_places.get(old.name).copied();
-        let is_spare = |new: &Parameter| old.mode == POSITIONAL_ONLY || !old_places.contains_key(new.name);
-        let by_place =
-            news.get(place).filter(|new| old.by_position() && new.by_position() && is_spare(new)).map(|_| place);
-        let found = match old.mode {
-            VAR_POSITIONAL | VAR_KEYWORD => news.iter().position(|new| new.mode == old.mode),
-            _ => by_name.or(by_place),
-        };
+    for (place, (old, found)) in olds.iter().zip(heirs).enumerate() {
         let Some(found) = found else {
             let is_absorbed = !old.is_variadic()
                 && (!old.by_name() || has(news, VAR_KEYWORD))
@@ -204,6 +220,23 @@ pub(super) fn compare_parameters<'s>(
     }
 }
 
+/// For each old parameter, the place of the new one that takes its arguments.
+fn heirs(olds: &[Parameter], news: &[Parameter]) -> Vec<Option<usize>> {
+    let [old_places, new_places] = [olds, news].map(|list| {
+        let named = list.iter().zip(0..).filter(|(parameter, _)| !parameter.is_variadic());
+        named.map(|(parameter, place)| (parameter.name, place)).collect::<HashMap<&str, usize>>()
+    });
+    let heir = |(place, old): (usize, &Parameter)| {
+        if old.is_variadic() {
+            return news.iter().position(|new| new.mode == old.mode);
+        }
+        let is_spare = |new: &Parameter| old.mode == POSITIONAL_ONLY || !old_places.contains_key(new.name);
+        let is_in_place = news.get(place).is_some_and(|new| old.by_position() && new.by_position() && is_spare(new));
+        new_places.get(old.name).copied().or(is_in_place.then_some(place))
+    };
+    olds.iter().enumerate().map(heir).collect()
+}
+
 fn parameter<'s>(check: &mut Check, types: &Types<'s>, old: &Parameter<'s>, new: &Parameter<'s>, keeps_place: bool) {
     let (name, at) = (old.name, &new.at);
     if old.by_name() && old.name != new.name {
@@ -219,6 +252,10 @@ fn parameter<'s>(check: &mut Check, types: &Types<'s>, old: &Parameter<'s>, new:
     }
     match (old.default, new.default) {
         (Some(_), None) => check.report(&kinds::PARAMETER_RESTRICTED, at, format!("now requires `{name}`")),
+        (None, Some(is)) if is.node == at.node => {
+            check.report(&kinds::TYPE_CHANGED, at, format!("may now lack `{name}`, which its readers count on"))
+        }
+        (Some(_), Some(is)) if is.node == at.node => {}
         (None, Some(_)) => check.report(&kinds::WIDENED, at, format!("no longer requires `{name}`")),
         // A stub writes `...` for any default.
         (Some(was), Some(is)) if value(was, 0) != value(is, 0) && was.kind() != ELLIPSIS && is.kind() != ELLIPSIS => {
@@ -242,7 +279,7 @@ fn parameter<'s>(check: &mut Check, types: &Types<'s>, old: &Parameter<'s>, new:
     }
 }
 
-/// An expression, with the names of the module's literal constants replaced by their values.
+/// An expression, with the names of constants replaced by their values.
 pub(super) fn value(expression: Definition, depth: usize) -> Type {
     Type::read(expression, &|part| {
         let [constant] = part.resolve()[..] else { return None };
@@ -250,7 +287,12 @@ pub(super) fn value(expression: Definition, depth: usize) -> Type {
         if constant.text().starts_with("__version") {
             return None;
         }
-        let written = Variable::of(constant)?.value.filter(|written| written.kind() != CALL && depth < MOST_DEPTH)?;
+        let written = Variable::of(constant)?.value.filter(|_| depth < MOST_DEPTH)?;
+        // Each sentinel is a value of its own, so a public one goes by its name. So does a member of an enum.
+        let is_sentinel = written.kind() == CALL && (written.children().count() == 1 || constant.kind() == FIELD);
+        if is_sentinel && !constant.text().starts_with('_') {
+            return None;
+        }
         Some(value(written, depth + MOST_DEPTH / 3))
     })
 }

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use canontra_engine::Item;
-use canontra_ir::{Api, Marks, Node, Text};
+use canontra_ir::{Api, Marks, Node, Text, Tree};
 use canontra_lang_python::kinds;
 use foldhash::HashSet;
 
@@ -15,13 +15,16 @@ use crate::resolve::{Resolver, Target, Targets};
 use crate::{Clients, Export, FileId, Touched};
 
 /// Folders beside a project's packages that are not installed.
-const NOT_INSTALLED: [&str; 12] = [
+const NOT_INSTALLED: [&str; 15] = [
     "test",
     "testing",
     "doc",
     "docs",
     "example",
     "examples",
+    "demos",
+    "samples",
+    "docs_src",
     "benchmarks",
     "bench",
     "scripts",
@@ -53,14 +56,32 @@ pub(super) fn describe(file: &mut Extraction) {
                 let texts = || tree.subtree(Node::ROOT).filter(is_listing).map(|node| tree.text(node)).collect();
                 listed.get_or_insert_with(texts).contains(&tree.text(node))
             };
-            let is_type_variable = || tree.subtree(node).any(|part| tree.bytes(part) == b"TypeVar");
-            let is_helper =
-                item == Item::Variable && (matches!(tree.bytes(node), b"logger" | b"log") || is_type_variable());
+            let is_type_variable = || {
+                tree.subtree(node).any(|part| matches!(tree.bytes(part), b"TypeVar" | b"ParamSpec" | b"TypeVarTuple"))
+            };
+            // `except ImportError: name = None` stands in for an import.
+            let is_stand_in = || {
+                let handler = tree.parent(node);
+                let has = |wanted: &dyn Fn(Node) -> bool, root| tree.subtree(root).any(wanted);
+                tree.kind(handler) == kinds::HANDLER
+                    && has(&|part| tree.kind(part) == kinds::NONE, node)
+                    && has(&|part| is_import_of(tree, part, tree.text(node)), tree.parent(handler))
+            };
+            let is_helper = match item {
+                Item::Variable => matches!(tree.bytes(node), b"logger" | b"log") || is_type_variable() || is_stand_in(),
+                _ => item == Item::Type && is_type_variable(),
+            };
             let is_meant = (item != Item::Export && !is_helper) || is_listed();
             file.fact(FILE, if is_meant { DECLARED } else { IMPORTED }, tree.bytes(node));
         }
         node = tree.end(node);
     }
+}
+
+fn is_import_of(tree: &Tree, node: Node, name: Text) -> bool {
+    tree.kind(node) == kinds::ITEM_NAME
+        && tree.text(node) == name
+        && matches!(tree.kind(tree.parent(node)), kinds::IMPORT | kinds::IMPORTED)
 }
 
 impl<'a> Python<'a> {
@@ -115,7 +136,9 @@ impl<'a> Python<'a> {
         let top = (1..=parts.len()).find(is_package).unwrap_or(parts.len()).checked_sub(1)?;
         let is_hidden = |(place, &part): (usize, &&str)| {
             let is_script = place + 1 == parts.len() && place == top && matches!(part, "setup" | "noxfile" | "manage");
-            is_private(part) || is_script || (place <= top && NOT_INSTALLED.contains(&part))
+            // What is in `src` is installed, whatever it is called.
+            let is_beside = place <= top && !(place == 1 && parts[0] == "src");
+            is_private(part) || is_script || (is_beside && NOT_INSTALLED.contains(&part))
         };
         // Folders above the top package may be namespace packages, and then they are part of the name.
         let first = parts[..top]
