@@ -11,12 +11,14 @@ mod bounds;
 mod build_script;
 mod conditions;
 mod data;
+mod expansion;
 mod functions;
 mod impls;
 mod inputs;
 mod lifetimes;
 mod macros;
 mod outside;
+mod package;
 mod presence;
 mod scope;
 mod syntax;
@@ -32,7 +34,7 @@ use foldhash::HashSet;
 use super::side::Definition;
 use super::types::Type;
 use super::{Check, Comparison, Finding, badness};
-use crate::{Change, Level, kinds};
+use crate::{Change, kinds};
 use api::Api;
 use conditions::Condition;
 use outside::outside_name;
@@ -51,7 +53,9 @@ pub(super) fn check(comparison: &Comparison) -> Vec<Finding> {
         Api::new([comparison.new, comparison.old], &after, &before),
     );
     let mut findings = comparison.run(&before, &after, &|check, olds, news| export(check, (&old, olds), (&new, news)));
-    findings.iter_mut().for_each(reword_feature);
+    findings.iter_mut().for_each(package::reword_feature);
+    findings.extend(package::untied_features(comparison, &before, &after));
+    findings.extend(package::needing_std(comparison, &before, &after));
     findings.extend(hidden_or_shown(comparison, &before, &after));
 
     // A type that clients cannot name is API once a signature hands it to them. Its methods may hand them more.
@@ -69,15 +73,6 @@ pub(super) fn check(comparison: &Comparison) -> Vec<Finding> {
             let mut check = Check { symbol: name.clone(), findings: &mut findings, api };
             alternatives(&mut check, &olds[name], &news[name], declaration);
         }
-    }
-}
-
-/// A feature is exported by a manifest, and is not imported.
-fn reword_feature(Finding { path, change }: &mut Finding) {
-    if path.ends_with("Cargo.toml") {
-        let tense = if change.kind.level == Level::Breaking { "no longer" } else { "now" };
-        let what = if change.symbol.starts_with("default.") { "on by default" } else { "a feature" };
-        change.message = format!("is {tense} {what}");
     }
 }
 
@@ -128,6 +123,7 @@ fn noun(item: Definition) -> &'static str {
         ENUM => "an enum",
         UNION => "a union",
         TRAIT => "a trait",
+        TYPE_ALIAS if syntax::written_type(item).is_none() => "an opaque type",
         TYPE_ALIAS => "a type alias",
         MODULE | FILE => "a module",
         _ => "made by a macro",

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use canontra_engine::Item as Symbol;
-use canontra_graph::{Export, Node, Reach, Use};
+use canontra_graph::{Export, FileId, Node, Reach, Use};
 use canontra_lang_rust::kinds::*;
 use foldhash::{HashMap, HashSet};
 
@@ -34,6 +34,10 @@ pub struct Api<'a> {
     pub other: &'a Side<'a>,
     /// By a feature's `cfg` option: those of the features that turn it on.
     pub enablers: HashMap<String, Vec<String>>,
+    /// The root files of the libraries.
+    libraries: HashSet<FileId>,
+    /// By its public path: what a library passes on from outside the tree.
+    pub passed_on: HashMap<String, String>,
     /// The declarations that clients can name.
     promised: HashSet<Key>,
     /// A public path that a declaration has in both versions.
@@ -42,6 +46,8 @@ pub struct Api<'a> {
     pub adopted: HashMap<String, String>,
     /// By type: the public types that mention it, each with a path in both versions. Some are aliases of it.
     users: HashMap<Node, Vec<(Node, String)>>,
+    /// In the new version, by the public path of a type: what that meant in the old.
+    former: HashMap<String, Node>,
     /// By macro call: its input, if that reads as items. By macro: the type that it gives, if it only gives one.
     inputs: HashMap<Node, OnceLock<Option<Box<Input>>>>,
     unnamed: Mutex<BTreeSet<Key>>,
@@ -52,6 +58,8 @@ pub struct Api<'a> {
     pub known: presence::Known,
     /// By a symbol and a macro that it calls: when that passes on its items.
     pub passes: Memo<Key, Condition>,
+    /// By a module and a path: a symbol of that module which mentions it.
+    pub neighbours: Memo<Key, Option<Node>>,
     /// By type: the auto traits that it lacks.
     pub lacks: Memo<Key, u8>,
     /// By impl: its trait and its type.
@@ -61,30 +69,31 @@ pub struct Api<'a> {
 impl<'a> Api<'a> {
     pub fn new([side, other]: [&'a Side<'a>; 2], exports: &[Export], other_version: &[Export]) -> Api<'a> {
         let (graph, sources) = (side.graph, side.graph.sources);
-        let (promised, paths, users, unnamed, hidden, narrowed, known, passes, lacks, headers) = Default::default();
-        // Both versions are judged by the features that clients will now get.
-        let enablers = enablers(if side.is_old { other_version } else { exports });
-        let adopted = adopted(exports, other_version);
         let is_macro = |node: &Node| sources.links(node.file).symbol(node.symbol).item == Symbol::Macro;
-        let inputs = graph.nodes().filter(is_macro).map(|node| (node, OnceLock::new())).collect();
+        let outside = |export: &Export| Some((public_path(export), export.terms.outside.clone()?));
         let mut api = Api {
             side,
             other,
-            enablers,
-            promised,
-            paths,
-            adopted,
-            users,
-            inputs,
-            unnamed,
-            hidden,
-            narrowed,
-            known,
-            passes,
-            lacks,
-            headers,
+            // Both versions are judged by the features that clients will now get.
+            enablers: enablers(if side.is_old { other_version } else { exports }),
+            libraries: exports.iter().flat_map(|export| graph.roots(export.file)).copied().collect(),
+            passed_on: exports.iter().filter_map(outside).collect(),
+            adopted: adopted(exports, other_version),
+            inputs: graph.nodes().filter(is_macro).map(|node| (node, OnceLock::new())).collect(),
+            promised: HashSet::default(),
+            paths: HashMap::default(),
+            users: HashMap::default(),
+            former: HashMap::default(),
+            unnamed: Mutex::default(),
+            hidden: Memo::default(),
+            narrowed: Memo::default(),
+            known: presence::Known::default(),
+            passes: Memo::default(),
+            neighbours: Memo::default(),
+            lacks: Memo::default(),
+            headers: Memo::default(),
         };
-        let others: HashSet<_> = other_version.iter().map(|export| (&export.module, &export.name)).collect();
+        let others: HashMap<_, _> = other_version.iter().map(|it| ((&it.module, &it.name), &it.meaning)).collect();
         for (export, used) in exports.iter().flat_map(|export| export.meaning.iter().map(move |used| (export, used))) {
             let (links, node) = (sources.links(used.node.file), used.node);
             let key = (
@@ -92,13 +101,11 @@ impl<'a> Api<'a> {
                 last(if used.reach == Reach::Exact { links.name(node.symbol) } else { &export.name }).to_owned(),
             );
             api.promised.extend(export.is_promised.then(|| key.clone()));
-            if !others.contains(&(&export.module, &export.name)) || api.paths.contains_key(&key) {
-                continue;
-            }
-            let path = format!("{}::{}", export.module, export.name);
-            for mention in
-                links.mentions_of(node.symbol).iter().filter(|_| links.symbol(node.symbol).item == Symbol::Type)
-            {
+            let twin = others.get(&(&export.module, &export.name)).filter(|_| !api.paths.contains_key(&key));
+            let (Some(twin), path) = (twin, public_path(export)) else { continue };
+            let is_type = links.symbol(node.symbol).item == Symbol::Type;
+            api.former.extend(twin.first().filter(|_| is_type && !side.is_old).map(|old| (path.clone(), old.node)));
+            for mention in links.mentions_of(node.symbol).iter().filter(|_| is_type) {
                 for target in graph.meaning(node.file, mention.path) {
                     api.users.entry(target.node).or_default().push((node, path.clone()));
                 }
@@ -176,7 +183,11 @@ impl<'a> Api<'a> {
         }
         let is_type = |item: &Definition| matches!(item.kind(), STRUCT | ENUM | UNION | TRAIT | TYPE_ALIAS);
         let types = |used: &Use| self.declarations(used, name).into_iter().filter(is_type);
-        let meaning = self.side.mentioned(path.symbol(), &names);
+        let expansion = self.read_input(path.symbol()).filter(|input| !input.macros.is_empty());
+        if names.len() == 1 && expansion.is_some_and(|input| input.items.contains_key(name)) {
+            return types(&Use { node: path.symbol(), reach: Reach::Exact }).collect();
+        }
+        let meaning = self.mentioned(path, &names);
         if meaning.len() <= MOST_MEANINGS {
             return meaning.iter().flat_map(types).collect();
         }
@@ -192,14 +203,32 @@ impl<'a> Api<'a> {
 
     /// What a type or trait goes by in both versions, however it is moved, or renamed behind its public path.
     pub fn identity(&'a self, item: Definition) -> String {
+        let was_alias = |path: &String| {
+            self.former
+                .get(path)
+                .and_then(|&old| self.other.definition(old))
+                .is_some_and(|old| old.kind() == TYPE_ALIAS)
+        };
         let through_alias = || {
-            let is_alias = |user| {
+            let names_it = |user| {
                 let target = self.side.definition(user).and_then(|alias| self.renamed(alias));
                 target.is_some_and(|target| key(target) == key(item))
             };
-            self.users.get(&item.symbol())?.iter().find(|(user, _)| is_alias(*user)).map(|(_, path)| path)
+            let aliases = self.users.get(&item.symbol())?.iter().filter(|(user, _)| names_it(*user));
+            aliases.map(|(_, path)| path).min_by_key(|path| was_alias(path))
         };
-        format!("{IN_TREE}{}", self.paths.get(&key(item)).or_else(through_alias).map_or(item.text(), String::as_str))
+        // A type and its alias may have traded names.
+        let path = match self.paths.get(&key(item)) {
+            Some(own) if was_alias(own) => through_alias().filter(|path| !was_alias(path)).or(Some(own)),
+            own => own.or_else(through_alias),
+        };
+        format!("{IN_TREE}{}", path.map_or(item.text(), String::as_str))
+    }
+
+    /// The public types that go by an identity.
+    pub fn identified(&'a self, identity: &str) -> Vec<Definition<'a>> {
+        let keys = self.paths.iter().filter(|(_, path)| identity.strip_prefix(IN_TREE) == Some(path));
+        keys.flat_map(|((node, name), _)| self.declarations(&Use { node: *node, reach: Reach::Exact }, name)).collect()
     }
 
     /// The type that an alias is only another name for.
@@ -223,7 +252,7 @@ impl<'a> Api<'a> {
 
     /// Likewise, but of the blocks that are symbols, only those whose titles pass a test. The rest need no parsing.
     pub fn impls_where(&'a self, item: Definition<'a>, is_wanted: impl Fn(&str) -> bool) -> Vec<Definition<'a>> {
-        let mut holders = self.side.graph.attached(item.symbol()).to_vec();
+        let mut holders = self.attached(item);
         holders.retain(|node| {
             let links = self.side.graph.sources.links(node.file);
             links.symbol(node.symbol).item != Symbol::Block || is_wanted(links.name(node.symbol))
@@ -240,6 +269,19 @@ impl<'a> Api<'a> {
         });
         let is_hidden = |outer: Definition| self.hidden.get_or(place(outer), || attributes::is_hidden(outer));
         blocks.filter(|&block| !ancestors(block).any(is_hidden)).collect()
+    }
+
+    /// The blocks and calls that may hold impls for a type or trait, less those of tests and other programs.
+    pub fn attached(&self, item: Definition) -> Vec<Node> {
+        let graph = self.side.graph;
+        let is_in_library = |node: &Node| {
+            let roots = graph.roots(node.file);
+            roots.is_empty()
+                || roots
+                    .iter()
+                    .any(|root| self.libraries.contains(root) || graph.roots(item.symbol().file).contains(root))
+        };
+        graph.attached(item.symbol()).iter().copied().filter(is_in_library).collect()
     }
 
     /// Whether clients can name a declaration in both versions, so that it reports its own changes.
@@ -288,7 +330,7 @@ fn adopted(exports: &[Export], other_version: &[Export]) -> HashMap<String, Stri
     for export in exports.iter().filter(|export| declared.contains(&(&export.module, &export.name))) {
         // A path through the crate itself gives the bare name.
         for name in export.terms.outside.iter().flat_map(|outside| [outside, &export.name]) {
-            adopted.entry(name.clone()).or_insert_with(|| format!("{IN_TREE}{}::{}", export.module, export.name));
+            adopted.entry(name.clone()).or_insert_with(|| format!("{IN_TREE}{}", public_path(export)));
         }
     }
     adopted
@@ -301,6 +343,10 @@ fn enablers(exports: &[Export]) -> HashMap<String, Vec<String>> {
         enablers.entry(option(enabled)).or_default().push(option(feature));
     }
     enablers
+}
+
+fn public_path(export: &Export) -> String {
+    format!("{}::{}", export.module, export.name)
 }
 
 pub fn place(node: Definition) -> Place {

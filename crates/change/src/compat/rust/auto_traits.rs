@@ -1,4 +1,4 @@
-//! Whether a type is `Send` and `Sync`, which its private fields decide too.
+//! Whether a type is `Send`, `Sync` and `Unpin`, which its private fields decide too.
 //!
 //! Only the standard library's types are known to lack them. Any other from outside passes on its arguments'.
 
@@ -6,19 +6,21 @@ use canontra_lang_rust::kinds::*;
 use foldhash::HashMap;
 
 use super::api::{Api, Key, key};
+use super::outside::imported_path;
 use super::scope::Item;
-use super::syntax::{arguments, head, written_type, written_types};
+use super::syntax::{arguments, head, written_path, written_type, written_types};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;
 
 const SEND: u8 = 1;
 const SYNC: u8 = 2;
-const TRAITS: [(u8, &str); 2] = [(SEND, "Send"), (SYNC, "Sync")];
+const UNPIN: u8 = 4;
+const TRAITS: [(u8, &str); 3] = [(SEND, "Send"), (SYNC, "Sync"), (UNPIN, "Unpin")];
 
 pub fn compare(check: &mut Check, old: &Item, new: &Item) {
-    let after = lacking(new);
-    let lost: Vec<&str> = after.into_iter().filter(|name| !lacking(old).contains(name)).collect();
+    let (before, mut lost) = (lacking(old), lacking(new));
+    lost.retain(|name| !before.contains(name));
     if !lost.is_empty() {
         check.report(&kinds::BASE_REMOVED, &new.node, format!("is no longer `{}`", lost.join("` or `")));
     }
@@ -69,21 +71,22 @@ impl<'a> Search<'a> {
         let (item, known) = self.types[place];
         let holders = item.subtree().filter(|part| matches!(part.kind(), FIELD | TYPE_ALIAS));
         let held = holders.filter_map(written_type).fold(0, |lacks, written| lacks | self.written(written));
-        self.types[place].1 |= (held & !self.implemented(item, bit::UNSAFE)) | self.implemented(item, bit::NEGATIVE);
+        self.types[place].1 |= (held & !self.implemented(item, 0)) | self.implemented(item, bit::NEGATIVE);
         self.types[place].1 != known
     }
 
-    /// The traits that a type has an impl of, with a modifier.
-    fn implemented(&self, item: Definition<'a>, modifier: u32) -> u8 {
+    /// The traits that a type has an impl of, negative or not.
+    fn implemented(&self, item: Definition<'a>, negation: u32) -> u8 {
         let blocks = self
             .api
             .impls_where(item, |title| TRAITS.iter().any(|(_, name)| title.contains(name)))
             .into_iter()
-            .filter(|block| block.bits() & modifier != 0);
+            .filter(|block| block.bits() & bit::NEGATIVE == negation);
         blocks.filter_map(|block| written_types(block).next()).fold(0, |all, path| all | named(path))
     }
 
     fn written(&mut self, written: Definition<'a>) -> u8 {
+        let api = self.api;
         let mut any_of =
             |parts: &mut dyn Iterator<Item = Definition<'a>>| parts.fold(0, |lacks, part| lacks | self.written(part));
         let both_if = |lacks: u8| if lacks == 0 { 0 } else { SEND | SYNC };
@@ -92,15 +95,23 @@ impl<'a> Search<'a> {
             FUNCTION_TYPE => 0,
             DYN_TYPE => (SEND | SYNC) & !self.promised(written, 0),
             REFERENCE_TYPE if written.bits() & bit::MUT == 0 => both_if(any_of(&mut written.children()) & SYNC),
+            REFERENCE_TYPE => any_of(&mut written.children()) & !UNPIN,
             TYPE_NAME | PATH | APPLIED => {
                 let inner = any_of(&mut arguments(written));
+                let is_from =
+                    |end| written_path(head(written)).is_some_and(|it| imported_path(api, written, &it).ends_with(end));
                 match (self.api.resolve(head(written)).first(), head(written).text()) {
-                    (Some(&item), _) => (inner & !self.implemented(item, bit::UNSAFE)) | self.declared(item),
+                    (Some(&item), _) => (inner & !UNPIN & !self.implemented(item, 0)) | self.declared(item),
                     (_, "Rc" | "NonNull" | "Ref" | "RefMut") => SEND | SYNC,
                     (_, "Cell" | "RefCell" | "UnsafeCell" | "OnceCell" | "LazyCell") => inner | SYNC,
                     (_, "MutexGuard" | "RwLockReadGuard" | "RwLockWriteGuard") => inner | SEND,
                     (_, "Mutex") => both_if(inner & SEND),
-                    (_, "Arc") => both_if(inner),
+                    (_, "RwLock") => inner | both_if(inner & SEND),
+                    (_, "Arc") => both_if(inner & !UNPIN),
+                    (_, "Box") => inner & !UNPIN,
+                    (_, "PhantomPinned") => UNPIN,
+                    (_, "Weak") if is_from("rc::Weak") => SEND | SYNC,
+                    (_, "Receiver") if is_from("std::sync::mpsc::Receiver") => inner & SEND | SYNC,
                     (_, "AtomicPtr") => 0,
                     _ => inner,
                 }

@@ -3,10 +3,10 @@
 use canontra_lang_rust::kinds::*;
 use foldhash::HashMap;
 
-use super::presence;
-
+use super::conditions::Condition;
 use super::scope::Item;
-use super::{alternatives, attributes, auto_traits, bounds, impls, lifetimes, members, noun, same_type};
+use super::syntax::{head, written_type, written_types};
+use super::{alternatives, attributes, auto_traits, bounds, impls, lifetimes, members, noun, presence, same_type};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
@@ -23,8 +23,29 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
         _ => return check.report(&kinds::KIND_CHANGED, &is, format!("was {}, and is now {}", noun(was), noun(is))),
     }
     layout(check, was, is);
+    if can_be_taken_apart(old) && has_destructor(new) && !has_destructor(old) {
+        check.report(&kinds::CAPABILITY_LOST, &is, "now has `Drop`, so clients can no longer move its fields out");
+    }
     auto_traits::compare(check, old, new);
     impls::compare(check, old, new);
+}
+
+/// Whether clients see a field that is not known to be `Copy`.
+fn can_be_taken_apart(owner: &Item) -> bool {
+    let mut shown = variants_of(owner.node).chain([owner.node]).flat_map(fields).filter(|&field| is_shown(field));
+    let is_copied = |written: Definition| {
+        matches!(written.kind(), REFERENCE_TYPE | POINTER_TYPE | FUNCTION_TYPE)
+            || bounds::holds(&owner.scope.read(written), &Type::Named("Copy".to_owned()), &bounds::Bounds::new())
+    };
+    shown.any(|field| !written_type(field).is_some_and(is_copied))
+}
+
+fn has_destructor(owner: &Item) -> bool {
+    let blocks = owner.scope.api.impls_where(owner.node, |title| title.contains("Drop"));
+    blocks.into_iter().any(|block| match written_types(block).collect::<Vec<_>>()[..] {
+        [implemented, own] => implemented.text() == "Drop" && head(own).text() == owner.node.text(),
+        _ => false,
+    })
 }
 
 pub fn fields(owner: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
@@ -43,6 +64,16 @@ fn is_constructible(owner: Definition) -> bool {
     owner.kind() != UNION && !attributes::has(owner, "non_exhaustive") && fields(owner).all(is_shown)
 }
 
+/// When they cannot. A private field may be there only in some configurations.
+fn when_closed(owner: &Item) -> Condition {
+    let private = || fields(owner.node).filter(|&field| !is_shown(field));
+    let is_never_open = owner.node.kind() == UNION || attributes::has(owner.node, "non_exhaustive");
+    if is_never_open || private().any(|field| !attributes::has(field, "cfg")) {
+        return Condition::always();
+    }
+    Condition::any(private().map(|field| owner.scope.api.presence(field)))
+}
+
 /// Whether the name of a struct or a variant is also a value for clients.
 pub fn has_constructor(owner: Definition) -> bool {
     is_constructible(owner) && owner.child(NAMED_FIELDS).is_none()
@@ -59,18 +90,20 @@ fn shape(owner: Definition) -> &'static str {
 /// Compares the fields of two structs, unions or variants.
 fn record<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
     let (was, is) = (old.node, new.node);
-    let (was_open, is_open) = (is_constructible(was), is_constructible(is));
+    let both = presence::of(old).and(presence::of(new));
+    let [before, after] = [old, new].map(when_closed);
+    let was_open = both.overlaps(&!before.clone());
     if shape(was) != shape(is) && has_constructor(was) {
         return check.report(&kinds::KIND_CHANGED, &is, format!("has {}, where it had {}", shape(is), shape(was)));
     }
-    if was_open && !is_open {
+    if both.clone().and(!before.clone()).overlaps(&after) {
         let cause = if attributes::has(is, "non_exhaustive") {
             "is now `#[non_exhaustive]`"
         } else {
             "has a private field now"
         };
         check.report(&kinds::CAPABILITY_LOST, &is, format!("{cause}, so clients can no longer build it"));
-    } else if (is_open && !was_open) || (has_constructor(is) && !has_constructor(was)) {
+    } else if both.and(before).overlaps(&!after) || (has_constructor(is) && !has_constructor(was)) {
         check.report(&kinds::WIDENED, &is, "can be built in a new way");
     }
     let shown = [old, new]

@@ -41,7 +41,7 @@ struct Signature<'a> {
 }
 
 impl<'a> Signature<'a> {
-    fn of(function: &Item<'a>) -> Signature<'a> {
+    fn of(function: &Item<'a>, result: Option<Definition<'a>>) -> Signature<'a> {
         let Item { node, mut scope } = function.clone();
         let mut next = FIRST;
         let mut fresh = || {
@@ -74,11 +74,11 @@ impl<'a> Signature<'a> {
         };
         let (types, input_lifetimes): (Vec<Type>, _) =
             inputs.iter().map(|input| lifetimes::split(&input_type(input))).unzip();
-        let (output, output_lifetimes) =
-            lifetimes::split(&returned(node).map_or_else(unit, |written| scope.output(written)));
+        let (output, output_lifetimes) = lifetimes::split(&result.map_or_else(unit, |written| scope.output(written)));
         let is_self_borrowed =
             node.child(SELF_PARAMETER).is_some() && contains(&types[0], &|part| is(part, REFERENCE_TYPE));
-        let borrows = Borrows { inputs: input_lifetimes, output: output_lifetimes, is_self_borrowed };
+        let is_mutable = types.iter().map(|it| is(it, REFERENCE_TYPE) && !is_shared(it)).collect();
+        let borrows = Borrows { inputs: input_lifetimes, output: output_lifetimes, is_mutable, is_self_borrowed };
         let associated = associated::uses(&scope, inputs.iter().copied().chain(returned(node)));
         let (inputs, total) = (inputs.into_iter().zip(types).collect(), next - FIRST);
         Signature { node, inputs, output, borrows, bounds, associated, named: total - anonymous.len() as u32, total }
@@ -89,9 +89,22 @@ fn returned(function: Definition<'_>) -> Option<Definition<'_>> {
     function.child(RETURNS)?.children().next()
 }
 
+/// The `T` of a function that returns `impl Future<Output = T>`, and whether that has more bounds.
+fn awaited(function: Definition<'_>) -> Option<(Definition<'_>, bool)> {
+    let bounds =
+        returned(function).filter(|it| it.kind() == IMPL_TYPE && function.bits() & bit::ASYNC == 0)?.child(BOUNDS)?;
+    let future = bounds.children().find(|&bound| syntax::head(bound).text() == "Future")?;
+    Some((future.child(CONSTRAINT)?.children().last()?, bounds.children().count() > 1))
+}
+
 pub fn compare(check: &mut Check, old: &Item, new: &Item, clients: Clients) {
     let mut findings = check.trial(|check| {
-        modifiers(check, old.node, new.node);
+        // An `async fn` may be written out.
+        let future = awaited(new.node).filter(|_| old.node.bits() & bit::ASYNC != 0);
+        modifiers(check, old.node, new.node, new.node.bits() | future.map_or(0, |_| bit::ASYNC));
+        if let Some((_, true)) = future {
+            check.report(&kinds::WIDENED, &new.node, "promises more of its future");
+        }
         // A new impl may be for more types than the old one was.
         let mut values = Substitution::default();
         let headers = old.scope.header.as_ref().zip(new.scope.header.as_ref());
@@ -101,7 +114,8 @@ pub fn compare(check: &mut Check, old: &Item, new: &Item, clients: Clients) {
         if headers.is_some_and(|(was, is)| was != is) {
             check.report(&kinds::WIDENED, &new.node, "is now there for more type arguments");
         }
-        let (mut before, after) = (Signature::of(old), Signature::of(new));
+        let result = future.map(|(output, _)| output).or(returned(new.node));
+        let (mut before, after) = (Signature::of(old, returned(old.node)), Signature::of(new, result));
         associated::compare(check, &before.associated, &after.associated);
         if before.bounds.keys().ne(after.bounds.keys()) {
             super::impls::add_implemented(new, &after.bounds, &mut before.bounds);
@@ -118,8 +132,8 @@ pub fn compare(check: &mut Check, old: &Item, new: &Item, clients: Clients) {
     check.findings.extend(findings);
 }
 
-fn modifiers(check: &mut Check, old: Definition, new: Definition) {
-    let (gained, lost) = (new.bits() & !old.bits(), old.bits() & !new.bits());
+fn modifiers(check: &mut Check, old: Definition, new: Definition, new_bits: u32) {
+    let (gained, lost) = (new_bits & !old.bits(), old.bits() & !new_bits);
     // Each modifier, and whether callers can bear its coming and its going.
     for (modifier, word, may_come, may_go) in [
         (bit::CONST, "const", true, false),
@@ -158,8 +172,7 @@ fn signatures(check: &mut Check, mut old: Signature, mut new: Signature, mut val
         return check.report(kind, &at, recounted("parameter", old.inputs.len(), new.inputs.len()));
     }
     if old.named != 0 && old.named != new.named {
-        let message =
-            format!("has {} type parameters that callers can spell out, where it had {}", new.named, old.named);
+        let message = recounted("named type parameter", old.named as usize, new.named as usize);
         return check.report(&kinds::GENERICS_CHANGED, &at, message);
     }
     values.extend((FIRST..FIRST + old.named).map(|number| (number, Type::Parameter(number))));
@@ -227,7 +240,6 @@ fn result(check: &mut Check, old: &Signature, new: &Signature, values: &Substitu
 
 /// Whether a result gives all that another did: the same type, or one with all the traits of an `impl Trait`.
 fn serves(after: &Type, before: &Type, known: &Bounds) -> bool {
-    let is_shared = |found: &Type| matches!(found, Type::Node { bits: 0, .. }) && is(found, REFERENCE_TYPE);
     match (parts(after), parts(before)) {
         _ if after == before => true,
         (_, cases) if is(before, ALTERNATIVES) => cases.iter().all(|case| serves(after, &parts(case)[0], known)),
@@ -240,6 +252,10 @@ fn serves(after: &Type, before: &Type, known: &Bounds) -> bool {
         }
         _ => false,
     }
+}
+
+fn is_shared(found: &Type) -> bool {
+    matches!(found, Type::Node { bits: 0, .. }) && is(found, REFERENCE_TYPE)
 }
 
 /// Whether the compiler turns an argument of one reference type into another.

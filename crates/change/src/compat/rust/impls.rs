@@ -52,8 +52,13 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
             (_, is) => is.into_iter().for_each(|is| check.report(&kinds::MEMBER_ADDED, &is.node, "was added")),
         }
     }
-    for was in &olds {
-        let heirs: Vec<&Impl> = news.iter().filter(|is| covers(is, was).is_some()).collect();
+    for was in olds.iter().filter(|was| was.condition.overlaps(&Condition::always())) {
+        // `Into<T>` may have become `From` for `T`, which is that type's impl.
+        let source = was.source().filter(|_| news.iter().all(|is| covers(is, was).is_none()));
+        let targets = source.iter().flat_map(|header| new.scope.api.identified(name(&parts(header)[0])));
+        let enter = |target| bounds::enter(&Scope::new(new.scope.api).item(target), usize::MAX);
+        let others: Vec<Impl> = targets.flat_map(|target| collect(&enter(target), usize::MAX).1).collect();
+        let heirs: Vec<&Impl> = news.iter().chain(&others).filter(|is| covers(is, was).is_some()).collect();
         let trials = heirs.iter().map(|is| check.trial(|check| same_impl(check, was, is)));
         match trials.min_by_key(|found| badness(found)) {
             Some(found) => {
@@ -132,10 +137,10 @@ pub fn add_implemented(asking: &Item, wanted: &Bounds, known: &mut Bounds) {
     }
 }
 
-/// Whether an impl is of `Send` or `Sync`, which a type would have without it.
+/// Whether an impl is of an auto trait, which a type would have without it.
 fn is_automatic(block: &Impl, owner: &Item) -> bool {
     let implemented = name(&parts(&block.header)[1]);
-    matches!(implemented, "Send" | "Sync") && !super::auto_traits::lacking(owner).contains(&implemented)
+    matches!(implemented, "Send" | "Sync" | "Unpin") && !super::auto_traits::lacking(owner).contains(&implemented)
 }
 
 /// A type, or what it refers to.
@@ -143,10 +148,13 @@ fn target(found: &Type) -> &Type {
     parts(found).last().filter(|_| types::is(found, REFERENCE_TYPE)).unwrap_or(found)
 }
 
-/// The values for which one impl's header is another's.
+/// The values for which one impl's header is another's, or gives that.
 fn covers(wider: &Impl, other: &Impl) -> Option<Substitution> {
-    let mut values = Substitution::default();
-    (unify(&wider.header, &other.header, 0, &mut values) && wider.statics <= other.statics).then_some(values)
+    let solve = |header: &Type| {
+        let mut values = Substitution::default();
+        (unify(&wider.header, header, 0, &mut values) && wider.statics <= other.statics).then_some(values)
+    };
+    solve(&other.header).or_else(|| solve(&other.source()?))
 }
 
 fn same_impl<'a>(check: &mut Check, old: &Impl<'a>, new: &Impl<'a>) {
@@ -214,6 +222,18 @@ fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>)
 }
 
 impl<'a> Impl<'a> {
+    /// The header of the impl from which the standard library makes this one.
+    fn source(&self) -> Option<Type> {
+        let [own, implemented] = parts(&self.header) else { return None };
+        let (subject, source, given) = match (name(implemented), parts(implemented)) {
+            ("Into", [target]) => (target, "From", vec![own.clone()]),
+            ("TryInto", [target]) => (target, "TryFrom", vec![own.clone()]),
+            ("ToString", []) => (own, "Display", Vec::new()),
+            _ => return None,
+        };
+        Some(node(IMPL, "", vec![subject.clone(), applied(source.to_owned(), given)]))
+    }
+
     fn new(item: Item<'a>, header: &Type, bounds: Bounds, condition: Condition, title: &str) -> Impl<'a> {
         // Each is split alone, since a derive may hold any token, and a lifetime would be taken out of the header.
         let [(own, first), (implemented, second)] = [0, 1].map(|place| lifetimes::split(&parts(header)[place]));
@@ -276,7 +296,7 @@ fn enter<'a>(mut block: Item<'a>, written: &[Definition<'a>], owner: &Item<'a>, 
     (block, header)
 }
 
-/// A derive asks its trait of every type parameter.
+/// A derive asks its trait of every type parameter, and of their associated types in its fields.
 fn derived<'a>(owner: &Item<'a>) -> Vec<Impl<'a>> {
     let Some(own) = owner.scope.named("Self").filter(|_| owner.node.kind() != TRAIT) else { return Vec::new() };
     // The parameters are numbered as they would be in an impl, where lifetimes do not count.
@@ -291,11 +311,21 @@ fn derived<'a>(owner: &Item<'a>) -> Vec<Impl<'a>> {
     let mut impls = Vec::new();
     for (path, condition) in attributes::derives(owner.node) {
         let short = path.rsplit("::").next().unwrap_or_default();
-        let implemented = item.scope.outside(&imported_path(owner.node, &path), Vec::new());
+        let implemented = item.scope.outside(&imported_path(item.scope.api, owner.node, &path), Vec::new());
         let mut bounds = item.scope.bounds_of(owner.node);
         for (name, _) in syntax::parameters(owner.node).filter(|(_, parameter)| parameter.bits() & bit::CONST == 0) {
             let subject = item.scope.named(name).filter(|subject| matches!(subject, Type::Parameter(_)));
             bounds.extend(subject.map(|subject| ((subject, implemented.clone()), Some(format!("`{name}: {short}`")))));
+        }
+        for written in owner
+            .node
+            .subtree()
+            .filter(|part| part.kind() == PATH && syntax::ancestors(*part).any(|it| it.kind() == FIELD))
+        {
+            if written.children().next().is_some_and(|first| item.scope.named(first.text()).is_some()) {
+                let text = format!("`{}: {short}`", written.quote().trim_matches('`'));
+                bounds.insert((item.scope.read(written), implemented.clone()), Some(text));
+            }
         }
         // The usual derive of `Error` also gives `Display`.
         for implemented in

@@ -1,4 +1,5 @@
-//! Reads a macro's input as items, and the conditions that the macro puts on them. Many macros only pass items on.
+//! Reads a macro's input as items, and the conditions that the macro puts on them. Many macros only pass items on,
+//! and the call of any other stands for its expansion.
 
 use std::ops::Range;
 
@@ -10,6 +11,7 @@ use foldhash::HashMap;
 use super::api::Api;
 use super::attributes::{self, is_mark};
 use super::conditions::Condition;
+use super::expansion::expand;
 use super::syntax::ancestors;
 use crate::compat::side::Definition;
 use crate::parsed::Parsed;
@@ -22,6 +24,10 @@ pub struct Input {
     pub file: Parsed,
     pub items: HashMap<String, Vec<canontra_ir::Node>>,
     pub impls: Vec<canontra_ir::Node>,
+    /// The macros that wrote it, if it is an expansion.
+    pub macros: Vec<Node>,
+    /// The paths that an expansion imports, by the names that it gives them.
+    pub imports: HashMap<String, String>,
     wrappers: Wrappers,
 }
 
@@ -39,10 +45,10 @@ impl Input {
     /// The items that a call is given, on the lines that they stand on. A macro that takes nothing and gives a
     /// type reads as an alias of its own name.
     pub fn parse(symbol: Definition, dialect: Dialect) -> Option<Input> {
+        let mut macros = Vec::new();
         let (file, wrappers) = match symbol.kind() {
             MACRO_RULES => (parse_alias(symbol, dialect)?, Vec::new()),
-            // A call among an impl's members may not be one that passes items on.
-            _ => parse_items(symbol, dialect, true).or_else(|| parse_items(symbol, dialect, false))?,
+            _ => parse_items(symbol, dialect).or_else(|| parse_expansion(symbol, dialect, &mut macros))?,
         };
         let is_item = |item: &Definition| {
             matches!(item.kind(), FUNCTION | GLOBAL | STRUCT | ENUM | UNION | TRAIT | TYPE_ALIAS | MACRO_RULES)
@@ -53,7 +59,13 @@ impl Input {
             items.entry(item.text().to_owned()).or_default().push(item.node);
         }
         let impls = file.tree().nodes_where(|kind, _| kind == IMPL).collect();
-        Some(Input { file, items, impls, wrappers })
+        let imported = symbol.reparsed(&file).subtree().filter(|part| part.kind() == IMPORTED && !macros.is_empty());
+        let import = |name: Definition| {
+            let path = [name.parent()?.text(), name.text()].join("::");
+            Some((name.child(ALIAS)?.text().to_owned(), path.trim_end_matches(':').to_owned()))
+        };
+        let imports = imported.filter_map(import).collect();
+        Some(Input { file, items, impls, macros, imports, wrappers })
     }
 }
 
@@ -67,7 +79,21 @@ fn parse_alias(rules: Definition, dialect: Dialect) -> Option<Parsed> {
     Parsed::new(format!("{}type {} = {inner};", lines_before(template), rules.text()).as_bytes(), dialect)
 }
 
-fn parse_items(call: Definition, dialect: Dialect, opens_blocks: bool) -> Option<(Parsed, Wrappers)> {
+/// `None` if a call that is left in it may hide more items.
+fn parse_expansion(call: Definition, dialect: Dialect, macros: &mut Vec<Node>) -> Option<(Parsed, Wrappers)> {
+    let expansion = expand(call)?;
+    *macros = expansion.macros;
+    let wrapped = Parsed::new((lines_before(call) + &expansion.text).as_bytes(), dialect)?;
+    let items = parse_items(call.reparsed(&wrapped).child(MACRO_ITEM)?, dialect);
+    items.filter(|(file, _)| file.tree().nodes_where(|kind, _| kind == MACRO_ITEM).next().is_none())
+}
+
+fn parse_items(call: Definition, dialect: Dialect) -> Option<(Parsed, Wrappers)> {
+    // A call among an impl's members may not be one that passes items on.
+    parse_unwrapped(call, dialect, true).or_else(|| parse_unwrapped(call, dialect, false))
+}
+
+fn parse_unwrapped(call: Definition, dialect: Dialect, opens_blocks: bool) -> Option<(Parsed, Wrappers)> {
     let group = input(call)?;
     let lines = lines_before(group);
     let text = [lines.as_bytes(), call.file.text.as_bytes().get(range(group))?].concat();
@@ -192,6 +218,26 @@ impl<'a> Api<'a> {
                 self.passes.get_or((node.symbol(), name.clone()), || self.passed(node.symbol(), name, 0))
             }
         }))
+    }
+
+    /// What a path means where it stands. One that a macro wrote is mentioned by no symbol there, and so it goes by
+    /// what it means to another symbol of that module, or else to the macro.
+    pub fn mentioned(&self, path: Definition, names: &[&str]) -> &'a [Use] {
+        let (call, own) = (path.symbol(), self.side.mentioned(path.symbol(), names));
+        let Some(input) = self.read_input(call).filter(|input| own.is_empty() && !input.macros.is_empty()) else {
+            return own;
+        };
+        let links = self.side.graph.sources.links(call.file);
+        let module = Node { symbol: links.module_of(call.symbol), ..call };
+        let neighbour = self.neighbours.get_or((module, names.join("::")), || {
+            let symbols = (0..links.symbols.len() as u32).filter(|&symbol| links.module_of(symbol) == module.symbol);
+            symbols.map(|symbol| Node { symbol, ..call }).find(|&node| !self.side.mentioned(node, names).is_empty())
+        });
+        let rooted = [&["$crate"], &names[1..]].concat();
+        let spellings = [names, if names[0] == "crate" { &rooted } else { names }];
+        let askers = neighbour.iter().chain(&input.macros);
+        let mut found = askers.flat_map(|&node| spellings.map(|names| self.side.mentioned(node, names)));
+        found.find(|meaning| !meaning.is_empty()).unwrap_or_default()
     }
 
     /// The meanings of a macro that a symbol calls.

@@ -84,6 +84,8 @@ pub fn number(header: &Type) -> (Type, Vec<(String, Type)>) {
 pub struct Borrows {
     pub inputs: Vec<Vec<String>>,
     pub output: Vec<String>,
+    /// By input: whether it is a `&mut`, so that the lifetimes inside it cannot be shortened.
+    pub is_mutable: Vec<bool>,
     /// The first input is `&self` or the like.
     pub is_self_borrowed: bool,
 }
@@ -103,7 +105,23 @@ impl Borrows {
     /// Whether callers must meet no demand here that they did not in `other`.
     pub fn asks_no_more(&self, other: &Borrows, input: usize) -> bool {
         let (own, others) = (&self.inputs[input], &other.inputs[input]);
-        own.iter().zip(others).all(|(own, other)| own == other || is_free(own) || other == STATIC)
+        let is_fixed = |place: usize| place > 0 && self.is_mutable[input];
+        own.iter().zip(others).enumerate().all(|(place, (own, others))| {
+            let is_tied_anew = is_fixed(place) && is_free(own) && !self.sharers(own).is_subset(&other.sharers(others));
+            (own == others || is_free(own) || others == STATIC) && !is_tied_anew
+        })
+    }
+
+    /// The places of the inputs that have a lifetime, if there are several.
+    fn sharers(&self, lifetime: &str) -> BTreeSet<(usize, usize)> {
+        let all = self
+            .inputs
+            .iter()
+            .enumerate()
+            .flat_map(|(input, all)| all.iter().zip(0..).map(move |(it, place)| (it, input, place)));
+        let found: BTreeSet<_> =
+            all.filter(|it| it.0 == lifetime && lifetime != ELIDED).map(|it| (it.1, it.2)).collect();
+        if found.len() > 1 { found } else { BTreeSet::new() }
     }
 
     /// Whether the result borrows from nothing that it did not in `other`.

@@ -1,4 +1,4 @@
-//! Exported macros, and what a macro declares from an input that is not items. No macro is expanded.
+//! Exported macros, and what can be told of a call that cannot be expanded.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -217,5 +217,11 @@ pub fn may_implement<'a>(old: &Item<'a>, new: &Item<'a>, implemented: &str) -> b
 fn opaque_calls<'a>(owner: &Item<'a>) -> Vec<Definition<'a>> {
     let is_opaque = |&call: &Definition<'a>| call.kind() == MACRO_ITEM && owner.scope.api.input(call).is_none();
     let is_built = |&call: &Definition| !ancestors(call).any(attributes::is_for_tests);
-    owner.node.attached().into_iter().filter(is_opaque).filter(is_built).collect()
+    let api = owner.scope.api;
+    api.attached(owner.node)
+        .into_iter()
+        .filter_map(|node| api.side.definition(node))
+        .filter(is_opaque)
+        .filter(is_built)
+        .collect()
 }

@@ -2,14 +2,16 @@
 
 use canontra_graph::{FileId, Graph, Node};
 
+use super::api::Api;
 use crate::compat::side::Definition;
 
 /// Imports in the root are followed this far, which also ends a cycle.
 const MOST_HOPS: usize = 4;
 
 /// Names that several modules of the standard library use.
-const AMBIGUOUS: [&str; 12] = [
+const AMBIGUOUS: [&str; 13] = [
     "Error", "Result", "Write", "Iter", "IterMut", "IntoIter", "Entry", "Drain", "Ordering", "Keys", "Values", "Bytes",
+    "Weak",
 ];
 
 /// The types of C that are the same on every target.
@@ -29,14 +31,17 @@ fn c_type(name: &str) -> Option<&'static str> {
 }
 
 /// A path with its first name replaced by what its file imports under that name, and then by what the crate's root does.
-pub fn imported_path(place: Definition, path: &str) -> String {
-    let graph = place.side.graph;
+pub fn imported_path(api: &Api, place: Definition, path: &str) -> String {
+    let (graph, (first, rest)) = (place.side.graph, split_first(path));
+    let in_expansion = api.read_input(place.symbol()).and_then(|input| input.imports.get(first));
+    let start =
+        in_expansion.map_or_else(|| imported_in(graph, place.symbol(), path), |origin| format!("{origin}{rest}"));
     let through_root = |path: &String| {
         let (rest, &root) = path.strip_prefix("crate::").zip(graph.roots(place.symbol().file).first())?;
         Some(imported_in(graph, Node::file(root), rest))
             .filter(|imported| imported != rest || rest.contains(':') && is_crate(graph, root, rest))
     };
-    let steps = std::iter::successors(Some(imported_in(graph, place.symbol(), path)), through_root);
+    let steps = std::iter::successors(Some(start), through_root);
     steps.take(MOST_HOPS).last().unwrap_or_default()
 }
 
@@ -45,9 +50,13 @@ fn is_crate(graph: &Graph, file: FileId, path: &str) -> bool {
     graph.outside_imports(file).any(|module| path.split(':').next() == Some(module.trim_start_matches(':')))
 }
 
+fn split_first(path: &str) -> (&str, &str) {
+    path.split_at(path.find(':').unwrap_or(path.len()))
+}
+
 fn imported_in(graph: &Graph, Node { file, symbol }: Node, path: &str) -> String {
     let links = graph.sources.links(file);
-    let (first, rest) = path.split_at(path.find(':').unwrap_or(path.len()));
+    let (first, rest) = split_first(path);
     let namesakes = links.imports.iter().filter(|import| import.name.is_some() && links.word(import.alias) == first);
     let nearest = namesakes.min_by_key(|import| import.symbol != links.module_of(symbol));
     match nearest
@@ -74,6 +83,16 @@ fn gives_ambiguous(module: &str, name: &str) -> bool {
     )
 }
 
+/// The modules on a path into a crate other than the standard ones, less a prelude.
+pub fn modules(path: &str) -> Vec<String> {
+    let names: Vec<&str> = path.trim_start_matches(':').split("::").collect();
+    match &names[..] {
+        ["std" | "core" | "alloc" | "crate" | "self" | "super", ..] => Vec::new(),
+        [_, modules @ .., _] if !modules.contains(&"prelude") => modules.iter().map(|&it| it.to_owned()).collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// What something outside the tree goes by. Its modules are left out, as a crate may offer it through several.
 pub fn outside_name(path: &str) -> String {
     let names: Vec<&str> = path.trim_start_matches(':').split("::").collect();
@@ -87,8 +106,8 @@ pub fn outside_name(path: &str) -> String {
             format!("{module}::{name}")
         }
         ["std" | "core" | "alloc" | "crate" | "self" | "super", .., name] => name.to_owned(),
-        // By custom, a crate re-exports its `_core` crate.
-        [library, .., name] => format!("{}::{name}", library.trim_end_matches("_core")),
+        // By custom, a crate and its `_util` crate re-export its `_core` crate.
+        [library, .., name] => format!("{}::{name}", library.trim_end_matches("_core").trim_end_matches("_util")),
         _ => path.to_owned(),
     }
 }

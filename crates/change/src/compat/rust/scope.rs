@@ -145,7 +145,7 @@ impl<'a> Scope<'a> {
         }
         self.in_tree(path, given).map(Some).unwrap_or_else(|given| match self.number(path) {
             Some(value) => Some(Type::Named(value.to_string())),
-            None => Some(self.outside(&imported_path(path, &written_path(path)?), given)),
+            None => Some(self.outside(&imported_path(self.api, path, &written_path(path)?), given)),
         })
     }
 
@@ -197,7 +197,7 @@ impl<'a> Scope<'a> {
 
     /// A type or trait from outside the tree.
     pub fn outside(&self, path: &str, mut given: Vec<Type>) -> Type {
-        let name = outside_name(path);
+        let name = self.api.passed_on.get(path).cloned().unwrap_or_else(|| outside_name(path));
         let error = |name: &str| Type::Named(name.to_owned());
         match &*name {
             _ if let Some(identity) = self.api.adopted.get(&name) => applied(identity.clone(), given),
@@ -209,10 +209,10 @@ impl<'a> Scope<'a> {
             }
             "fmt::Result" => applied("Result".to_owned(), vec![unit(), error("fmt::Error")]),
             _ => {
-                if BINARY_TRAITS.contains(&name.trim_end_matches("Assign"))
-                    && given.first() == self.named("Self").as_ref()
-                {
-                    given.drain(..given.len().min(1));
+                let is_own = |(first, own): (&Type, Type)| lifetimes::split(first).0 == lifetimes::split(&own).0;
+                let is_binary = BINARY_TRAITS.contains(&name.trim_end_matches("Assign"));
+                if is_binary && given.first().zip(self.named("Self")).is_some_and(is_own) {
+                    given.remove(0);
                 }
                 applied(name, given)
             }

@@ -43,7 +43,13 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
         _ => {}
     }
     promises(check, [old, new].map(supertraits), at, is_open);
-    for (name, [before, after]) in members([old, new].map(Item::members)) {
+    // A member may count on the supertraits, and so asks nothing new by naming one.
+    let listed = [old, new].map(|side| {
+        let mut inner = side.clone();
+        inner.scope.bounds = supertraits(side).into_keys().map(|entry| (entry, None)).collect();
+        inner.members()
+    });
+    for (name, [before, after]) in members(listed) {
         let check = &mut check.member(name);
         let is_shown = |item: &&Item| !attributes::is_hidden(item.node);
         match (before.iter().find(is_shown), after.iter().find(is_shown)) {
@@ -51,6 +57,8 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
                 presence::compare_member(check, &before, &after, [old, new]);
                 alternatives(check, &before, &after, |check, was, is| member(check, was, is, is_open));
             }
+            // Such a name already told clients to keep off.
+            (Some(_), None) if name.starts_with("__") && !after.is_empty() => {}
             (Some(was), None) => check.report(&kinds::MEMBER_REMOVED, &was.node, "is no longer a public member"),
             (None, Some(is)) if is_open && is_required(is.node) => check.report(
                 &kinds::REQUIRED_MEMBER_ADDED,
@@ -130,9 +138,19 @@ fn self_bounds(item: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
     holders.filter_map(|holder| holder.child(BOUNDS)).flat_map(|list| list.children()).map(head)
 }
 
-/// Whether an implementation would have to name something that clients cannot.
+/// Whether an implementation would have to name something that clients cannot, or is there for every type already.
 pub fn is_sealed(item: &Item) -> bool {
-    seals(item.scope.api, item.node, 0)
+    let is_plain = item.node.child(GENERICS).is_none();
+    let covers_all = |&block: &Definition| {
+        let [(name, _)] = syntax::parameters(block).collect::<Vec<_>>()[..] else { return false };
+        let mut scope = scope::Scope::new(item.scope.api);
+        scope.names.push((name, IMPLEMENTER));
+        let written: Vec<Type> = written_types(block).map(|part| scope.read(part)).collect();
+        written == [Type::Named(item.scope.api.identity(item.node)), IMPLEMENTER]
+            && presence::of(item).implies(&item.scope.api.presence(block))
+            && bounds::unmet(&scope.bounds_of(block), &Substitution::default(), &supertraits(item)).is_none()
+    };
+    seals(item.scope.api, item.node, 0) || (is_plain && item.scope.api.impls(item.node).iter().any(covers_all))
 }
 
 fn seals<'a>(api: &'a Api<'a>, item: Definition<'a>, depth: u32) -> bool {

@@ -12,7 +12,7 @@ use canontra_ir::{Class, Marks, Node, Tree};
 use canontra_lang_rust::kinds::{self as k, bit};
 
 use super::facts::{self, ModuleFile};
-use crate::links::{Extraction, FILE, Meaning, Path, PathIndex, Scope, SymbolIndex};
+use crate::links::{Extraction, FILE, Meaning, Mention, Path, PathIndex, Scope, SymbolIndex};
 use attributes::Attributes;
 use unparsed::Position;
 
@@ -378,6 +378,13 @@ impl<'a> Reader<'_, 'a> {
         }
         let is_item = tree.kind(tree.parent(call)) == k::MACRO_ITEM && self.symbol_at(tree.parent(call)).is_some();
         if is_item {
+            // The macro writes the signatures of the call's items.
+            self.file.links.mentions.push(Mention {
+                symbol: owner,
+                path: expansion,
+                writes: false,
+                in_signature: true,
+            });
             self.macro_item(call, owner, &path);
         }
         let arguments: Vec<Node> = tree.children(call).skip(1).collect();

@@ -265,7 +265,9 @@ impl<'a> Rust<'a> {
             let is_hiding = !ways.is_empty() && !is_conditional(name);
             for &(glob, _) in names.globs.get(&symbol).into_iter().flatten().filter(|glob| !glob.1 && !is_hiding) {
                 let line = format!("{}::*", links.word(links.imports[glob as usize].module));
-                for origin in resolver.import(file, glob).into_iter().map(as_module) {
+                // A module's macro may have its name.
+                let is_macro = |&it: &Target| matches!(it, Target::Symbol(_)) && self.item(it) == Some(Item::Macro);
+                for origin in resolver.import(file, glob).into_iter().filter(|it| !is_macro(it)).map(as_module) {
                     if origin.is_none_or(|origin| !resolver.member(View::Outside.of(origin), name).is_empty()) {
                         ways.push((line.clone(), origin.map(|origin| (origin, name))));
                     }
