@@ -18,6 +18,7 @@ mod types;
 
 use std::sync::OnceLock;
 
+use canontra_graph::links::{FILE, Scope};
 use canontra_graph::{Clients, Export, FileId, Graph, Node, Reach, Sources, Use};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -196,7 +197,7 @@ impl Comparison<'_> {
         let findings = names.par_iter().flat_map_iter(|(_, [olds, news])| {
             let mut findings = Vec::new();
             match (olds.iter().find(|old| old.is_promised), news.iter().find(|new| new.is_promised)) {
-                (Some(old), _) if news.is_empty() => findings.push(self.removed(old)),
+                (Some(old), _) if news.is_empty() => findings.extend(self.removed(old)),
                 (Some(old), _) if let Some(finding) = self.changed_terms(old, news[0]) => findings.push(finding),
                 (Some(_), _) if self.differs(olds, news) => self.compare(olds, news, rules, &api, &mut findings),
                 (None, Some(new)) if olds.is_empty() => findings.extend(self.added(new)),
@@ -218,9 +219,9 @@ impl Comparison<'_> {
     }
 
     fn compare(&self, olds: &[&Export], news: &[&Export], rules: ExportRules, api: &Api, findings: &mut Vec<Finding>) {
-        let broken = nodes(news).map(|node| node.file).find(|&file| self.new.is_broken(file));
-        if let Some(file) = broken {
-            return findings.push(self.unparsed(file));
+        let mut broken = nodes(news).map(|node| node.file).filter(|&file| self.new.is_broken(file));
+        if let Some(finding) = broken.find_map(|file| self.unparsed(file)) {
+            return findings.push(finding);
         }
         rules(&mut Check { symbol: olds[0].name.clone(), findings, api }, olds, news);
     }
@@ -245,7 +246,7 @@ impl Comparison<'_> {
         Some(Finding { path, change: Change::new(&new.name, kind, 1, message) })
     }
 
-    fn removed(&self, export: &Export) -> Finding {
+    fn removed(&self, export: &Export) -> Option<Finding> {
         let in_new = |file: FileId| {
             self.new
                 .graph
@@ -253,32 +254,47 @@ impl Comparison<'_> {
                 .find(self.old.graph.sources.path(file))
                 .or((self.clients == Clients::OfFile).then_some(0))
         };
-        let mut files = export.meaning.iter().map(|used| used.node.file).chain([export.file]).filter_map(in_new);
-        if let Some(file) = files.find(|&file| self.new.is_broken(file)) {
-            return self.unparsed(file);
+        let files = export.meaning.iter().map(|used| used.node.file).chain([export.file]).filter_map(in_new);
+        if let Some(finding) = files.filter(|&file| self.new.is_broken(file)).find_map(|file| self.unparsed(file)) {
+            return Some(finding);
         }
         let (path, line) = self.place(self.old, export);
-        let loss = if export.name == "__getattr__" { "no longer gives names" } else { "can no longer be imported" };
+        let sources = self.new.graph.sources;
+        let is_still_bound = in_new(export.file).is_some_and(|file| {
+            let mut meanings = sources.links(file).meanings(Scope::Symbol(FILE), &export.name);
+            sources.language(file) == Some("python") && meanings.next().is_some()
+        });
+        let loss = match &*export.name {
+            "__getattr__" => "no longer gives names",
+            _ if is_still_bound => "is no longer among the public names to import",
+            _ => "can no longer be imported",
+        };
         let change = Change::new(&export.name, &kinds::EXPORT_REMOVED, line, format!("{loss}{}", self.origin(export)));
-        Finding { path, change: change.in_old_version() }
+        Some(Finding { path, change: change.in_old_version() })
     }
 
     /// Nothing is known to be new in a file whose old version did not parse.
     fn added(&self, export: &Export) -> Option<Finding> {
         let (path, line) = self.place(self.new, export);
-        let before = self.old.graph.sources.find(&path).or((self.clients == Clients::OfFile).then_some(0));
         let change = Change::new(
             &export.name,
             &kinds::EXPORT_ADDED,
             line,
             format!("can now be imported{}", self.origin(export)),
         );
-        before.is_none_or(|file| !self.old.is_broken(file)).then_some(Finding { path, change })
+        (!self.was_broken(&path)).then_some(Finding { path, change })
     }
 
-    fn unparsed(&self, file: FileId) -> Finding {
+    /// For a file that does not parse, unless it did not before.
+    fn unparsed(&self, file: FileId) -> Option<Finding> {
+        let path = self.new.graph.sources.path(file).to_owned();
         let change = Change::new("", &kinds::MODULE_UNPARSED, 1, "is public, and no longer parses");
-        Finding { path: self.new.graph.sources.path(file).to_owned(), change }
+        (!self.was_broken(&path)).then_some(Finding { path, change })
+    }
+
+    fn was_broken(&self, path: &str) -> bool {
+        let before = self.old.graph.sources.find(path).or((self.clients == Clients::OfFile).then_some(0));
+        before.is_some_and(|file| self.old.is_broken(file))
     }
 
     fn origin(&self, export: &Export) -> String {
