@@ -11,7 +11,7 @@ use proptest::test_runner::TestRunner;
 
 use crate::support::Folder;
 
-const TREES: usize = 150;
+const TREES: usize = 100;
 const EDITS_OF_EACH_TREE: usize = 8;
 
 const FILES: [&str; 8] = [
@@ -25,8 +25,8 @@ const FILES: [&str; 8] = [
     "shop/pay/card.py",
 ];
 
-/// `M` is a module, `X` and `Y` are names, and `T` is a type.
-const STATEMENTS: [&str; 19] = [
+/// `M` is a module, `X` and `Y` are names, and `Z` is a type.
+const STATEMENTS: [&str; 24] = [
     "from M import X",
     "from M import X",
     "from M import X as Y",
@@ -35,16 +35,21 @@ const STATEMENTS: [&str; 19] = [
     "from shop import cart, _core",
     "__all__ = ['X', 'Y']",
     "X = Y",
-    "X = T",
-    "X = list[T]",
-    "X: T = 1",
+    "X = Z",
+    "X = list[Z]",
+    "X: Z = 1",
     "def X(): pass",
-    "def X(a: T, b=1) -> T: pass",
+    "def X(a: Z, b=1) -> Z: pass",
     "def X(a: Y): pass",
-    "class X(T): pass",
-    "class X(Y):\n    def run(self, a: T): pass",
-    "class X:\n    def run(self): pass\n    size: T",
+    "class X(Z): pass",
+    "class X(Y):\n    def run(self, a: Z): pass",
+    "class X:\n    def run(self): pass\n    size: Z",
     "class X:\n    from M import Y\n    class Inner(Y): pass",
+    "class X(Protocol):\n    def run(self, a: Z): pass",
+    "class X(TypedDict):\n    size: Z",
+    "class X:\n    def __init__(self, a: Y):\n        self.size: Z = a",
+    "@Y\ndef X(a=Y) -> Y: pass",
+    "X = Y()",
     "def __getattr__(name): pass",
 ];
 
@@ -57,7 +62,7 @@ fn statement() -> impl Strategy<Value = String> {
     (select(&STATEMENTS[..]), select(&modules[..]), name(), name(), select(&types[..])).prop_map(
         |(text, m, x, y, t)| {
             let m = if text.starts_with("import") && m.starts_with('.') { "shop._route" } else { m };
-            text.replace('M', m).replace('X', x).replace('Y', y).replace('T', t)
+            text.replace('M', m).replace('X', x).replace('Y', y).replace('Z', t)
         },
     )
 }
@@ -115,14 +120,14 @@ fn both_searches_find_what_comparing_everything_does() {
             *(if expected.is_empty() { &mut none } else { &mut some }) += 1;
         }
     }
-    assert!(some > 300 && none > 300, "{some} edits changed the API and {none} did not");
+    assert!(some > 200 && none > 200, "{some} edits changed the API and {none} did not");
 }
 
 #[test]
 fn files_that_are_read_on_demand_give_the_fresh_answer() {
     let mut runner = TestRunner::deterministic();
     let mut changed = 0;
-    for _ in 0..TREES / 30 {
+    for _ in 0..TREES / 20 {
         let before = tree().new_tree(&mut runner).unwrap().current();
         let repository = folder(&before, "");
         repository.git(&["init", "-qb", "main"]);

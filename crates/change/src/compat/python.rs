@@ -19,6 +19,7 @@ use canontra_lang_python::kinds::*;
 use super::Check;
 use super::side::Definition;
 use crate::kinds;
+pub(super) use private::is_private_module;
 use subtyping::Types;
 
 /// Aliases and bases are followed this far, which also ends a cycle.

@@ -214,9 +214,11 @@ fn top_level(links: &Links) -> HashMap<&str, Vec<(Digest, bool)>> {
 }
 
 /// The paths in a symbol's signature. A variable's type may be that of its value, and a type's private fields decide
-/// what it can do. In a changed file, a function's result may be inferred from its neighbours'.
+/// what it can do. A Python constructor declares attributes. In a changed file, a function's result may be inferred from its neighbours'.
 fn shown(links: &Links, symbol: SymbolIndex, is_changed: bool) -> impl Iterator<Item = PathIndex> {
-    let shows_all = is_changed || matches!(links.symbol(symbol).item, Item::Variable | Item::Type);
+    let shows_all = is_changed
+        || matches!(links.symbol(symbol).item, Item::Variable | Item::Type)
+        || links.name(symbol).ends_with(".__init__");
     let mentions = links.mentions_of(symbol).iter().filter(move |mention| mention.in_signature || shows_all);
     mentions.map(|mention| mention.path)
 }

@@ -47,6 +47,9 @@ pub(super) fn compare(check: &mut Check, types: &Types) {
 
 /// One in a private module may be re-exported all the same. Its findings are then made twice, and reported once.
 fn is_private(class: Definition) -> bool {
-    let is_hidden = |part: &str| part.starts_with('_') && !part.starts_with("__init__.");
-    class.kind() == CLASS && (!class.is_public() || class.path().split('/').any(is_hidden))
+    class.kind() == CLASS && (!class.is_public() || is_private_module(class.path()))
+}
+
+pub(in crate::compat) fn is_private_module(path: &str) -> bool {
+    path.split('/').any(|part| part.starts_with('_') && !part.starts_with("__init__."))
 }

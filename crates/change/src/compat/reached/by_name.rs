@@ -3,15 +3,17 @@
 //! Python gets at another file's definition by its name or by an alias, and an import spells both. So the search
 //! starts from the top-level names that the edited files bind in another way. It resolves each path that spells one,
 //! and if that now means something else, or something that has been reached, it goes on with the name that offers it.
+//! It stops at a function that only names a public class or another function.
 
-use canontra_engine::{Dialect, Digest};
-use canontra_graph::links::{FILE, PathIndex, Scope, SymbolIndex};
+use canontra_engine::{Dialect, Digest, Item};
+use canontra_graph::links::{FILE, Scope, SymbolIndex};
 use canontra_graph::{Graph, Links, Node, Sources, keeps_python_search_paths};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::spellings::{Spellings, module_name, names_in, offers, top_name};
+use super::spellings::{Offer, Spellings, module_name, names_in, offers, top_name};
 use super::{Reached, is_relinked};
+use crate::compat::python;
 
 /// A search that meets more files or names than this takes longer than reading the whole tree.
 const MOST_MET: usize = 256;
@@ -43,23 +45,52 @@ pub(in crate::compat) fn search<'s>(
         met.extend(paths.iter().copied());
         (met.len() <= MOST_MET).then_some(())?;
         let of_file = |path: &'s str| {
-            let files = versions.map(|sources| sources.find(path));
-            let is_reached = |offer: PathIndex| match files {
-                [Some(old), Some(new)] if !edited.contains(path) => {
-                    let mut meant = graphs[1].meaning(new, offer).iter().map(|used| name_of(versions[1], used.node));
-                    meant.any(|name| reached.contains(&name)) || is_relinked(graphs, [old, new], offer)
-                }
-                // Its two versions' paths do not correspond.
-                _ => true,
-            };
-            let sides = files.into_iter().zip(versions).take(if edited.contains(path) { 2 } else { 1 });
-            let offers = sides.filter_map(|(file, sources)| Some(sources.links(file?))).flat_map(|links| {
-                let names = &names;
-                offers(links).filter(move |&(_, offer)| names_in(links, offer).any(|name| names.contains(name)))
-            });
-            offers.filter(|&(_, offer)| is_reached(offer)).map(|(name, _)| (path, name)).collect::<Vec<_>>()
+            let found = offering(graphs, path, edited.contains(path), &names, &reached);
+            found.into_iter().map(move |name| (path, name))
         };
         fresh = Vec::from_iter(paths).into_par_iter().flat_map_iter(of_file).collect();
+    }
+}
+
+/// The names of one file that are reached through a path which spells one of some `names`.
+fn offering<'s>(
+    graphs: [&Graph<'s>; 2],
+    path: &str,
+    is_edited: bool,
+    names: &HashSet<&str>,
+    reached: &HashSet<Name>,
+) -> Vec<&'s str> {
+    let [old, new] = graphs.map(|graph| graph.sources);
+    let spelling = |sources: &Sources<'s>| {
+        let links = sources.find(path).map(|file| sources.links(file));
+        let spells = |links, offer: &Offer| names_in(links, offer.path).any(|name| names.contains(name));
+        links.into_iter().flat_map(move |links| offers(links).filter(move |offer| spells(links, offer)))
+    };
+    // The paths of an edited file's two versions do not correspond.
+    let Some(files) = old.find(path).zip(new.find(path)).filter(|_| !is_edited).map(<[_; 2]>::from) else {
+        return spelling(old).chain(spelling(new)).map(|offer| offer.name).collect();
+    };
+    let is_reached = |offer: &Offer| {
+        let passes_on = |sources: &Sources, node: Node| {
+            reached.contains(&name_of(sources, node)) && !(offer.is_in_function && goes_by_name(sources, node))
+        };
+        let means_reached = |side: usize| {
+            let graph = graphs[side];
+            graph.meaning(files[side], offer.path).iter().any(|used| passes_on(graph.sources, used.node))
+        };
+        means_reached(0) || means_reached(1) || is_relinked(graphs, files, offer.path)
+    };
+    spelling(old).filter(is_reached).map(|offer| offer.name).collect()
+}
+
+/// Whether a function that names a symbol is the same to its clients, whatever that symbol holds. A public class is
+/// compared where it is exported, and a private one where a signature names it.
+fn goes_by_name(sources: &Sources, Node { file, symbol }: Node) -> bool {
+    let symbol = sources.links(file).symbol(symbol);
+    match symbol.item {
+        Item::Function | Item::Method => true,
+        Item::Class => symbol.public && !python::is_private_module(sources.path(file)),
+        _ => false,
     }
 }
 

@@ -1,5 +1,6 @@
 //! The names that each Python file's signatures and imports spell.
 
+use canontra_engine::Item;
 use canontra_graph::links::{FILE, Meaning, Path, PathIndex, Scope, SymbolIndex};
 use canontra_graph::{FileId, Links, Sources, split};
 use rayon::prelude::*;
@@ -14,7 +15,7 @@ impl Spellings {
     pub fn of(sources: &Sources) -> Spellings {
         let of_file = |file: FileId| {
             let links = sources.links(file);
-            let mut names: Vec<&str> = offers(links).flat_map(|(_, path)| names_in(links, path)).collect();
+            let mut names: Vec<&str> = offers(links).flat_map(|offer| names_in(links, offer.path)).collect();
             let modules = links.star_imports().filter_map(|(_, import)| links.word(import.module).rsplit('.').next());
             let stars: Vec<String> = modules.map(|module| format!("{module}*")).collect();
             names.extend(stars.iter().map(String::as_str));
@@ -48,8 +49,16 @@ pub(super) fn module_name(path: &str) -> &str {
     }
 }
 
-/// Each path that a file's API rests on, with the top-level name that offers it: by its signature, or as its alias.
-pub(super) fn offers(links: &Links) -> impl Iterator<Item = (&str, PathIndex)> {
+/// A path that a file's API rests on.
+#[derive(Clone, Copy)]
+pub(super) struct Offer<'l> {
+    /// The top-level name that has it in a signature, or is its alias.
+    pub name: &'l str,
+    pub path: PathIndex,
+    pub is_in_function: bool,
+}
+
+pub(super) fn offers(links: &Links) -> impl Iterator<Item = Offer<'_>> {
     let symbols = 1..links.symbols.len() as SymbolIndex;
     let shown = symbols.flat_map(|symbol| super::shown(links, symbol, false).map(move |path| (symbol, path)));
     let aliases = links.definitions.iter().filter_map(|definition| match (definition.scope, definition.meaning) {
@@ -57,7 +66,12 @@ pub(super) fn offers(links: &Links) -> impl Iterator<Item = (&str, PathIndex)> {
         (Scope::Symbol(class), Meaning::Path(path)) => Some((top_name(links, class), path)),
         _ => None,
     });
-    shown.map(|(symbol, path)| (top_name(links, symbol), path)).chain(aliases)
+    let shown = shown.map(|(symbol, path)| Offer {
+        name: top_name(links, symbol),
+        path,
+        is_in_function: matches!(links.symbol(symbol).item, Item::Function | Item::Method),
+    });
+    shown.chain(aliases.map(|(name, path)| Offer { name, path, is_in_function: false }))
 }
 
 /// The name of the top-level symbol that a symbol is, or is in.
