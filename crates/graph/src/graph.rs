@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::ecosystems::{self, BuildTarget, Ecosystem};
-use crate::links::{FILE, Path, PathIndex, SymbolIndex};
+use crate::links::{FILE, PathIndex, SymbolIndex};
 use crate::on_demand::OnDemand;
 use crate::resolve::{Attachments, Resolver, Target, Targets};
 use crate::{Edits, FileId, Sources};
@@ -242,19 +242,8 @@ impl<'a> Graph<'a> {
 
     /// What a dotted path that a node mentions means, such as `["shapes", "Circle"]`.
     pub fn mentioned(&self, node: Node, names: &[&str]) -> &[Use] {
-        let links = self.sources.links(node.file);
-        let is_spelled = |mut path: PathIndex| {
-            let mut names = names.iter().rev();
-            loop {
-                match (links.paths[path as usize], names.next()) {
-                    (Path::Member(prefix, word), Some(&name)) if links.word(word) == name => path = prefix,
-                    (Path::Name(_, word), Some(&name)) => return links.word(word) == name && names.next().is_none(),
-                    _ => return false,
-                }
-            }
-        };
-        let found = links.mentions_of(node.symbol).iter().find(|mention| is_spelled(mention.path));
-        found.map_or(&[], |mention| self.meaning(node.file, mention.path))
+        let path = self.sources.links(node.file).mentioned(node.symbol, names);
+        path.map_or(&[], |path| self.meaning(node.file, path))
     }
 
     /// A node's direct members in its own file.

@@ -5,6 +5,7 @@ mod face;
 mod flows;
 mod hints;
 mod index;
+mod mentions;
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -16,6 +17,7 @@ pub use extract::Extractor;
 pub(crate) use face::Face;
 pub use hints::{Hint, HintKind, Loading};
 use index::Index;
+use mentions::Spelled;
 
 /// A string of a file's [`Links`]. The first is empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -61,6 +63,8 @@ pub struct Links {
     starts: Vec<Starts>,
     #[serde(skip)]
     index: OnceLock<Index>,
+    #[serde(skip)]
+    spelled: OnceLock<Spelled>,
 }
 
 /// Where a symbol's mentions and hints start.
@@ -285,6 +289,14 @@ impl Links {
     pub fn mentions_of(&self, symbol: SymbolIndex) -> &[Mention] {
         let [start, end] = [symbol, symbol + 1].map(|symbol| self.starts[symbol as usize].mentions as usize);
         &self.mentions[start..end]
+    }
+
+    /// The steps of a path, last first.
+    pub fn steps(&self, path: PathIndex) -> impl Iterator<Item = Path> {
+        std::iter::successors(Some(self.paths[path as usize]), |&step| match step {
+            Path::Member(prefix, _) => Some(self.paths[prefix as usize]),
+            _ => None,
+        })
     }
 
     /// Where a path starts.

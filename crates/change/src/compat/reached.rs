@@ -7,7 +7,7 @@ use std::cell::RefCell;
 
 use canontra_engine::{Digest, Item};
 use canontra_graph::links::{FILE, Path, PathIndex, SymbolIndex};
-use canontra_graph::{FileId, Graph, Links, Node, Touched, Use, split};
+use canontra_graph::{FileId, Graph, Links, Node, Sources, Touched, Use, split};
 use canontra_identity::reversed::Reversed;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -86,8 +86,9 @@ fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>, mut pending: V
     let changed: HashSet<FileId> = changed.iter().filter_map(|path| sources.find(path)).collect();
     let of_file = |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
     for &file in &changed {
-        let (links, twin) = (sources.links(file), other.sources.find(sources.path(file)));
-        match twin.filter(|_| sources.is_parsed(file)).and_then(|twin| differing(links, other.sources.links(twin))) {
+        let twin = other.sources.find(sources.path(file)).map(|twin| other.sources.links(twin));
+        pending.extend(twin.into_iter().flat_map(|twin| redeclared(sources, file, twin)).flat_map(of_file));
+        match twin.filter(|_| sources.is_parsed(file)).and_then(|twin| differing(sources.links(file), twin)) {
             Some(symbols) => pending.extend(symbols.into_iter().map(|symbol| Node { file, symbol })),
             None => pending.extend(of_file(file)),
         }
@@ -150,6 +151,21 @@ fn resting_on(graph: &Graph, changed: &HashSet<FileId>) -> Vec<FileId> {
                 .any(|module| module == "crate" || module.starts_with("./") || module.starts_with("../"))
     };
     built.chain(sources.ids().filter(takes)).collect()
+}
+
+/// The files of the Rust modules that a file declares and its `twin` does not, or not under the same conditions.
+fn redeclared(sources: &Sources, file: FileId, twin: &Links) -> Vec<FileId> {
+    fn lines(links: &Links) -> HashSet<(&str, Digest)> {
+        let is_line = |&symbol: &_| links.symbol(symbol).item == Item::Module && links.members(symbol).next().is_none();
+        let lines = (1..links.symbols.len() as SymbolIndex).filter(is_line);
+        lines.map(|symbol| (links.own_name(symbol), links.symbol(symbol).digest)).collect()
+    }
+    let names: HashSet<&str> = lines(sources.links(file)).difference(&lines(twin)).map(|&(name, _)| name).collect();
+    if names.is_empty() || sources.language(file) != Some("rust") {
+        return Vec::new();
+    }
+    let is_inside = |&inner: &FileId| sources.path(inner).split(['/', '.']).any(|part| names.contains(part));
+    sources.under(sources.folder(file)).filter(is_inside).collect()
 }
 
 /// By file, of two versions with the same paths: whether it changed, holds a symbol that is reached, or imports

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use canontra_engine::Item;
-use canontra_graph::links::{FILE, Meaning, Path, PathIndex, Scope};
+use canontra_graph::links::{FILE, Meaning, Scope};
 use canontra_graph::{FileId, Graph, Node, Reach, Sources, Use};
 use canontra_identity::SymbolId;
 use canontra_ir::{Kind, Link, Marks, Node as TreeNode, Tree};
@@ -14,9 +14,6 @@ use super::memo::Memo;
 use crate::FileDiff;
 use crate::parsed::Parsed;
 use crate::symbols::View;
-
-/// A symbol with more mentions than this gets an index of them.
-const FEW_MENTIONS: usize = 32;
 
 /// A file, once it has been asked for.
 type Slot = Arc<OnceLock<Option<Box<Parsed>>>>;
@@ -33,8 +30,6 @@ pub(super) struct Side<'s> {
     passed_on: OnceLock<HashMap<(FileId, String), String>>,
     /// By a file and a kind: its statements of that kind, sorted by name.
     statements: Memo<(FileId, u8), Arc<[TreeNode]>>,
-    /// For a symbol with many mentions: their paths, by spelling.
-    mentions: Memo<Node, Arc<HashMap<String, PathIndex>>>,
 }
 
 impl<'s> Side<'s> {
@@ -61,7 +56,6 @@ impl<'s> Side<'s> {
             types: OnceLock::new(),
             passed_on: OnceLock::new(),
             statements: Memo::default(),
-            mentions: Memo::default(),
         }
     }
 
@@ -83,29 +77,6 @@ impl<'s> Side<'s> {
             .filter(|used| used.reach == Reach::Exact)
             .filter_map(|used| self.definition(used.node))
             .collect()
-    }
-
-    /// What a dotted path that a symbol mentions means.
-    pub fn mentioned(&self, symbol: Node, names: &[&str]) -> &'s [Use] {
-        let links = self.graph.sources.links(symbol.file);
-        let mentions = links.mentions_of(symbol.symbol);
-        if mentions.len() <= FEW_MENTIONS {
-            return self.graph.mentioned(symbol, names);
-        }
-        let spell = |mut path: PathIndex| {
-            let mut names = Vec::new();
-            while let Path::Member(prefix, member) = links.paths[path as usize] {
-                names.push(links.word(member));
-                path = prefix;
-            }
-            let Path::Name(_, first) = links.paths[path as usize] else { return None };
-            names.push(links.word(first));
-            names.reverse();
-            Some(names.join(" "))
-        };
-        let index = || Arc::new(mentions.iter().rev().filter_map(|it| Some((spell(it.path)?, it.path))).collect());
-        let path = self.mentions.get_or(symbol, index).get(&names.join(" ")).copied();
-        path.map_or(&[], |path| self.graph.meaning(symbol.file, path))
     }
 
     /// The classes and types with one qualified name, in the files whose paths pass a test.
@@ -268,7 +239,7 @@ impl<'s> Definition<'s> {
 
     /// What it means in the tree, if it is a dotted path.
     pub fn meaning(&self) -> &'s [Use] {
-        self.dotted().map_or(&[], |(names, _)| self.side.mentioned(self.symbol(), &names))
+        self.dotted().map_or(&[], |(names, _)| self.side.graph.mentioned(self.symbol(), &names))
     }
 
     /// The declarations that it names, if it is a dotted path that leads into the tree.

@@ -49,6 +49,7 @@ impl<'a> Face<'a> {
             header: _,
             starts: _,
             index: _,
+            spelled: _,
         } = links;
         let (writer, mut entries) = (Writer { links, left_out }, Vec::new());
         for (index, entry) in (0..).zip(symbols) {

@@ -81,9 +81,7 @@ pub(super) fn top_name(links: &Links, symbol: SymbolIndex) -> &str {
 
 /// The names in a path. The rules follow no receiver and no string.
 pub(super) fn names_in(links: &Links, path: PathIndex) -> impl Iterator<Item = &str> {
-    let prefix =
-        |&step: &Path| if let Path::Member(prefix, _) = step { Some(links.paths[prefix as usize]) } else { None };
-    let words = std::iter::successors(Some(links.paths[path as usize]), prefix).flat_map(|step| match step {
+    let words = links.steps(path).flat_map(|step| match step {
         Path::Name(_, name) | Path::Member(_, name) => [Some(name), None],
         Path::Import(import) => [Some(links.imports[import as usize].module), links.imports[import as usize].name],
         Path::Receiver(_) | Path::Text(_) => [None, None],

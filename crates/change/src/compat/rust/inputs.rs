@@ -223,7 +223,7 @@ impl<'a> Api<'a> {
     /// What a path means where it stands. One that a macro wrote is mentioned by no symbol there, and so it goes by
     /// what it means to another symbol of that module, or else to the macro.
     pub fn mentioned(&self, path: Definition, names: &[&str]) -> &'a [Use] {
-        let (call, own) = (path.symbol(), self.side.mentioned(path.symbol(), names));
+        let (call, own) = (path.symbol(), self.side.graph.mentioned(path.symbol(), names));
         let Some(input) = self.read_input(call).filter(|input| own.is_empty() && !input.macros.is_empty()) else {
             return own;
         };
@@ -231,18 +231,20 @@ impl<'a> Api<'a> {
         let module = Node { symbol: links.module_of(call.symbol), ..call };
         let neighbour = self.neighbours.get_or((module, names.join("::")), || {
             let symbols = (0..links.symbols.len() as u32).filter(|&symbol| links.module_of(symbol) == module.symbol);
-            symbols.map(|symbol| Node { symbol, ..call }).find(|&node| !self.side.mentioned(node, names).is_empty())
+            symbols
+                .map(|symbol| Node { symbol, ..call })
+                .find(|&node| !self.side.graph.mentioned(node, names).is_empty())
         });
         let rooted = [&["$crate"], &names[1..]].concat();
         let spellings = [names, if names[0] == "crate" { &rooted } else { names }];
         let askers = neighbour.iter().chain(&input.macros);
-        let mut found = askers.flat_map(|&node| spellings.map(|names| self.side.mentioned(node, names)));
+        let mut found = askers.flat_map(|&node| spellings.map(|names| self.side.graph.mentioned(node, names)));
         found.find(|meaning| !meaning.is_empty()).unwrap_or_default()
     }
 
     /// The meanings of a macro that a symbol calls.
     pub fn called(&self, caller: Node, name: &str) -> &'a [Use] {
-        self.side.mentioned(caller, &[&format!("{name}!")])
+        self.side.graph.mentioned(caller, &[&format!("{name}!")])
     }
 
     /// When a macro that a symbol calls passes on the items that it is given.
