@@ -144,7 +144,7 @@ fn compare(graphs: [&Graph; 2], differences: Differences, reached: Reached, clie
             rules(check, &old.definitions(&meaning(olds)), &new.definitions(&meaning(news)))
         }));
     }
-    findings.extend(go::renamed_modules(&comparison));
+    findings.extend(go::check_packages(&comparison));
     // Rust's rules need each version's whole surface, to tell which types and traits clients can name.
     findings.extend(rust::check(&comparison));
     // One definition may be exported under several names, and a member inherited by several types.

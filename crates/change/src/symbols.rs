@@ -44,10 +44,10 @@ pub(crate) fn compare(views: &[[Option<View>; 2]]) -> Changes {
                 symbol.own_name() == "__init__" && old.is_some_and(|old| matching.symbol(old).digest != symbol.digest);
             let change = old.map_or_else(|| gone_or_new(&matching, new), |old| kept(&matching, old, new));
             // A variable may be a default or a length, and a type's private fields decide what it can do.
-            // In Rust a macro's input may be items.
+            // In Rust a macro's input may be items, and in Go a build constraint decides who gets them.
             let (path, code) = (&matching.view(new).path, |at: At| (&matching.view(at).file, matching.symbol(at).node));
             let is_shown = !matches!(symbol.item, Item::Function | Item::Method)
-                && (symbol.item != Item::Module || path.ends_with(".rs"));
+                && (symbol.item != Item::Module || path.ends_with(".rs") || path.ends_with(".go"));
             touch_signatures |=
                 change.is_some() && old.and_then(|old| shows_change(path, [code(old), code(new)])).unwrap_or(is_shown);
             changes.extend(change);

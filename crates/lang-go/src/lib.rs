@@ -22,6 +22,7 @@ mod values;
 
 use canontra_ir::source::{LoneCr, decode};
 use canontra_ir::{Builder, Dialect, Language, SyntaxError};
+pub use token::Token;
 
 static GO: Language = Language { name: "go", kinds: kinds::KINDS, decode: |source| decode(source, LoneCr::Stays) };
 

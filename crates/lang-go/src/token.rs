@@ -2,6 +2,7 @@
 
 /// The kind of a token. Operators are hashed by their number, so new ones go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
 pub enum Token {
     End,
     /// The lexer has a message for it.

@@ -15,7 +15,7 @@ use smallvec::smallvec;
 use super::Ecosystem;
 use crate::links::{Extraction, FILE, Import, Meaning, Scope};
 use crate::resolve::{ModuleId, Resolver, Target, Targets};
-use crate::{Clients, Export, FileId, Node, Sources, Touched};
+use crate::{Clients, Export, FileId, Node, Sources, Touched, split};
 use modules::GoModules;
 pub use modules::go_module_path;
 
@@ -23,6 +23,8 @@ pub use modules::go_module_path;
 const PACKAGE: u8 = 0;
 /// A fact: the patterns of one `//go:embed`.
 const EMBED: u8 = 1;
+/// A fact: `//go:build ignore` keeps the file out of every build.
+const IGNORED: u8 = 2;
 
 const PREDECLARED: &str = "_ any append bool byte cap clear close comparable complex complex64 complex128 copy delete error \
                            false float32 float64 imag int int8 int16 int32 int64 iota len make max min new nil panic print \
@@ -30,9 +32,14 @@ const PREDECLARED: &str = "_ any append bool byte cap clear close comparable com
 
 pub(super) fn describe(file: &mut Extraction) {
     let tree = file.tree;
-    for node in tree.nodes_where(|kind, _| matches!(kind, kinds::PACKAGE_NAME | kinds::DIRECTIVE)) {
+    for node in
+        tree.nodes_where(|kind, _| matches!(kind, kinds::PACKAGE_NAME | kinds::DIRECTIVE | kinds::BUILD_CONSTRAINT))
+    {
         match tree.kind(node) {
             kinds::PACKAGE_NAME => file.fact(FILE, PACKAGE, tree.bytes(node)),
+            kinds::BUILD_CONSTRAINT if tree.bytes(node) == b"ignore" && tree.bits(node) == 0 => {
+                file.fact(FILE, IGNORED, b"")
+            }
             kinds::DIRECTIVE if let Some(patterns) = tree.bytes(node).strip_prefix(b"//go:embed") => {
                 file.fact(file.owner(node), EMBED, patterns);
             }
@@ -107,6 +114,12 @@ impl<'a> Go<'a> {
 
     fn is_test(&self, file: FileId) -> bool {
         self.sources.path(file).ends_with("_test.go")
+    }
+
+    /// Whether the toolchain passes over a file.
+    fn is_ignored(&self, file: FileId) -> bool {
+        split(self.sources.path(file)).1.starts_with(['_', '.'])
+            || self.sources.links(file).facts(IGNORED).next().is_some()
     }
 
     fn imported(&self, file: FileId) -> &[(&'a Import, ModuleId)] {
@@ -260,7 +273,9 @@ impl<'a> Ecosystem<'a> for Go<'a> {
             }
             let qualifier = if package.label == "." { package.name } else { package.label };
             for &name in package.declarations(self.sources).keys().filter(|name| name.starts_with(char::is_uppercase)) {
-                let meaning = self.declared(module(place, false), name);
+                let mut meaning = self.declared(module(place, false), name);
+                let is_ignored = |target: Target| matches!(target, Target::Symbol(node) if self.is_ignored(node.file));
+                meaning.retain(|target| clients == Clients::OfFile || !is_ignored(*target));
                 if let Some(&Target::Symbol(Node { file, .. })) = meaning.first() {
                     let module = if clients == Clients::OfFile { package.name } else { qualifier }.to_owned();
                     exports.push(Export {

@@ -1,16 +1,24 @@
 //! Reads Go's types, so that those of two versions are equal if a client cannot tell them apart.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use canontra_engine::Item;
 use canontra_graph::layout::is_under;
-use canontra_graph::split;
+use canontra_graph::{Node, go_module_path, split};
+use canontra_ir::Kind;
 use canontra_lang_go::kinds::*;
 use foldhash::HashSet;
 
+use super::standard;
 use crate::compat::Api;
-use crate::compat::side::Definition;
+use crate::compat::side::{Definition, Side};
 use crate::compat::types::Type;
 
 /// Aliases, constants and constraints are followed this far, which also ends a cycle.
 const MOST_DEPTH: u32 = 8;
+
+pub const BASIC_TYPES: &str = "bool byte complex64 complex128 float32 float64 int int8 int16 int32 int64 rune string \
+    uint uint8 uint16 uint32 uint64 uintptr";
 
 /// A type, with aliases and constants seen through and one name for each predeclared type.
 pub fn read(api: &Api, written: Definition) -> Type {
@@ -22,7 +30,13 @@ fn read_at(api: &Api, written: Definition, depth: u32) -> Type {
         (NAME, "byte", None) => Some(Type::Named("uint8".to_owned())),
         (NAME, "rune", None) => Some(Type::Named("int32".to_owned())),
         (INTERFACE_TYPE, ..) if part.children().next().is_none() => Some(Type::Named("any".to_owned())),
-        (SELECTOR, _, target) if target.is_none_or(|target| is_under(target.path(), "vendor")) => outside(part),
+        (SELECTOR, _, target) if target.is_none_or(|target| is_under(target.path(), "vendor")) => {
+            outside_name(part).map(|path| Type::Named(in_other_module(api, part, &path).unwrap_or(path)))
+        }
+        (FUNCTION, ..) => {
+            let lists = part.children().filter(|list| list.kind() != BODY);
+            Some(composite(FUNCTION_TYPE, lists.map(|list| read_at(api, list, depth)).collect()))
+        }
         (_, _, Some(&target)) if depth < MOST_DEPTH => match target.kind() {
             TYPE_DECLARATION if is_alias(target) => Some(read_at(api, defined(target), depth + 1)),
             TYPE_DECLARATION => Some(declared(api, target, depth)),
@@ -33,6 +47,15 @@ fn read_at(api: &Api, written: Definition, depth: u32) -> Type {
     })
 }
 
+/// The type that a declaration's name stands for.
+pub fn named(api: &Api, declaration: Definition) -> Type {
+    if is_alias(declaration) { read(api, defined(declaration)) } else { declared(api, declaration, 0) }
+}
+
+pub fn composite(kind: Kind, parts: Vec<Type>) -> Type {
+    Type::Node { kind: kind.0, text: Vec::new(), bits: 0, parts }
+}
+
 /// A type of the tree goes by its package if both versions declare it there. One that moved goes by its name.
 fn declared(api: &Api, declaration: Definition, depth: u32) -> Type {
     let (package, name) = (split(declaration.path()).0, declaration.text());
@@ -40,8 +63,52 @@ fn declared(api: &Api, declaration: Definition, depth: u32) -> Type {
     match other.types_named(name, |path| split(path).0 == package).first() {
         Some(&twin) if !is_alias(twin) => Type::Named(format!("./{package}.{name}")),
         Some(&alias) if declaration.side.is_old => read_at(api, defined(alias), depth + 1),
+        None if declaration.side.is_old && !declaration.is_public() => {
+            Type::Named(new_name(api, package, name).unwrap_or(name).to_owned())
+        }
         _ => Type::Named(name.to_owned()),
     }
+}
+
+/// A tree with no `go.mod` imports its own packages as if from outside. The other version's may say which they are.
+fn in_other_module(api: &Api, name: Definition, path: &str) -> Option<String> {
+    let other = if name.side.is_old { api.new } else { api.old }.graph.sources;
+    let manifest = other.find("go.mod").filter(|_| name.side.graph.sources.find("go.mod").is_none())?;
+    let rest =
+        path.strip_prefix(&go_module_path(&other.text(manifest)?)).filter(|rest| rest.starts_with(['.', '/']))?;
+    Some(format!("./{}", rest.trim_start_matches('/')))
+}
+
+/// No client names a private type. When one is gone, it is the one new type that all its exported users now use.
+fn new_name<'s>(api: &Api<'s>, package: &str, name: &str) -> Option<&'s str> {
+    let [mut before, after] = [api.old, api.new].map(|side| users_of_types(side, package));
+    let users = before.remove(name)?;
+    let mut heirs = after.iter().filter(|(name, own)| !before.contains_key(*name) && own.is_superset(&users));
+    heirs.next().filter(|_| heirs.next().is_none()).map(|(&name, _)| name)
+}
+
+/// By the name of each type of a package: the package's exported symbols whose signatures mention it.
+fn users_of_types<'s>(side: &Side<'s>, package: &str) -> BTreeMap<&'s str, BTreeSet<&'s str>> {
+    let (graph, mut users) = (side.graph, BTreeMap::<_, BTreeSet<_>>::new());
+    let is_own = |file| graph.sources.folder(file) == package && !graph.sources.path(file).ends_with("_test.go");
+    let is_type = |node: &Node| graph.sources.links(node.file).symbol(node.symbol).item == Item::Type;
+    let name = |node: Node| graph.sources.links(node.file).name(node.symbol);
+    for file in graph.sources.under(package).filter(|&file| is_own(file)) {
+        let links = graph.sources.links(file);
+        for user in (0..links.symbols.len() as u32).map(|symbol| Node { file, symbol }) {
+            if is_type(&user) {
+                users.entry(name(user)).or_default();
+            }
+            let is_variable = links.symbol(user.symbol).item == Item::Variable;
+            let shown = links.mentions_of(user.symbol).iter().filter(|mention| mention.in_signature || is_variable);
+            let used = shown.flat_map(|mention| graph.meaning(file, mention.path)).map(|used| used.node);
+            for used in used.filter(|used| is_own(used.file) && is_type(used)) {
+                let is_exported = name(user).starts_with(char::is_uppercase) && used != user;
+                users.entry(name(used)).or_default().extend(is_exported.then(|| name(user)));
+            }
+        }
+    }
+    users
 }
 
 /// The value of a constant in an array's length.
@@ -55,7 +122,7 @@ fn constant(api: &Api, declaration: Definition, depth: u32) -> Option<Type> {
 }
 
 /// `package.Name` from another module goes by its import path.
-fn outside(selector: Definition) -> Option<Type> {
+pub fn outside_name(selector: Definition) -> Option<String> {
     let [package, name] = selector.dotted()?.0[..] else { return None };
     let links = selector.side.graph.sources.links(selector.symbol().file);
     // A package's name is not known, but is nearly always the end of its path, or a part of that.
@@ -68,7 +135,7 @@ fn outside(selector: Definition) -> Option<Type> {
     let guessed = || Some(plain.filter_map(|path| Some((distance(path)?, path))).min()?.1);
     let path = aliased.map(|import| links.word(import.module)).or_else(guessed)?;
     let path = if path == "golang.org/x/net/context" { "context" } else { path };
-    Some(Type::Named(format!("{path}.{name}")))
+    Some(format!("{path}.{name}"))
 }
 
 /// What a constraint asks of a type: each method, and each union of terms.
@@ -98,20 +165,46 @@ fn demands_at(api: &Api, constraint: Definition, depth: u32) -> Vec<Type> {
 pub fn implies(met: &Type, wanted: &Type) -> bool {
     let has = |term: &Type| wanted.members().binary_search(term).is_ok();
     let covers = |wider: &Type, term: &Type| matches!(wider, Type::Node { kind, parts, .. } if *kind == UNARY.0 && parts.first() == Some(term));
+    if *wanted == Type::Named("comparable".to_owned()) && met.members().iter().all(is_basic) {
+        return true;
+    }
     met.members().iter().all(|term| has(term) || wanted.members().iter().any(|wider| covers(wider, term)))
 }
 
-/// Whether a type holds no slice, map or function. One from another module is taken to hold none.
+/// Whether a term of a constraint admits only booleans, numbers and strings.
+fn is_basic(term: &Type) -> bool {
+    match term {
+        Type::Node { kind, parts, .. } => *kind == UNARY.0 && parts.iter().all(is_basic),
+        Type::Named(name) => BASIC_TYPES.split(' ').chain(["cmp.Ordered"]).any(|basic| basic == name),
+        _ => false,
+    }
+}
+
+/// Whether a type holds no slice, map or function.
 pub fn is_comparable(written: Definition) -> bool {
-    let (mut pending, mut seen) = (vec![written], HashSet::default());
-    while let Some(part) = pending.pop() {
-        match part.kind() {
-            SLICE_TYPE | MAP_TYPE | FUNCTION_TYPE => return false,
-            STRUCT_TYPE => pending.extend(part.children().filter_map(|field| field.children().next())),
-            ARRAY_TYPE => pending.extend(part.children().last()),
-            INDEX => pending.extend(part.children().next()),
-            _ => pending.extend(part.resolve().into_iter().filter(|target| seen.insert(target.symbol())).map(defined)),
+    // Each part has the instance of a generic type that it is inside of, if there is one.
+    let (mut pending, mut seen) = (vec![(written, None::<Definition>)], HashSet::default());
+    while let Some((part, instance)) = pending.pop() {
+        if !seen.insert((part.symbol(), part.node, instance.map(|it| (it.symbol(), it.node)))) {
+            continue;
         }
+        let held: Vec<Definition> = match part.kind() {
+            SLICE_TYPE | MAP_TYPE | FUNCTION_TYPE => return false,
+            SELECTOR if outside_name(part).is_some_and(|path| !standard::is_comparable(&path)) => return false,
+            STRUCT_TYPE => part.children().filter_map(|field| field.children().next()).collect(),
+            ARRAY_TYPE => part.children().last().into_iter().collect(),
+            NAME if let (Some(instance), Type::Parameter(place)) = (instance, Type::of(part)) => {
+                pending.extend(instance.children().nth(place as usize + 1).map(|argument| (argument, None)));
+                continue;
+            }
+            NAME | SELECTOR | INDEX => {
+                let instance = (part.kind() == INDEX).then_some(part);
+                pending.extend(base(part).resolve().into_iter().map(|target| (defined(target), instance)));
+                continue;
+            }
+            _ => continue,
+        };
+        pending.extend(held.into_iter().map(|inner| (inner, instance)));
     }
     true
 }
@@ -123,7 +216,7 @@ pub fn underlying(declaration: Definition<'_>) -> Definition<'_> {
     steps.take(MOST_DEPTH as usize).last().unwrap_or(declaration)
 }
 
-fn is_alias(declaration: Definition) -> bool {
+pub fn is_alias(declaration: Definition) -> bool {
     declaration.kind() == TYPE_DECLARATION && declaration.bits() == 1 && declaration.child(GENERIC).is_none()
 }
 
@@ -139,8 +232,14 @@ pub fn inner(declaration: Definition<'_>) -> Definition<'_> {
 }
 
 /// The type on the right of a type declaration.
-fn defined(declaration: Definition<'_>) -> Definition<'_> {
+pub fn defined(declaration: Definition<'_>) -> Definition<'_> {
     inner(declaration).children().last().unwrap_or(declaration)
+}
+
+/// The types in a function's `PARAMETERS` or `RESULTS`.
+pub fn listed(function: Definition<'_>, list: Kind) -> Vec<Definition<'_>> {
+    let entries = function.child(list).into_iter().flat_map(|list| list.children());
+    entries.filter_map(|entry| entry.children().last()).collect()
 }
 
 /// The name in `*Name[T]`.
