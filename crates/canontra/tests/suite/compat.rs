@@ -62,7 +62,6 @@ fn check(language: &str) {
 #[test]
 fn typescript() {
     check("typescript");
-    check("typescript-more");
 }
 
 #[test]

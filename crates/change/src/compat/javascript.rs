@@ -7,13 +7,16 @@
 mod difference;
 mod evaluate;
 mod generics;
+mod infer;
 mod members;
 mod optional;
+mod platform;
 mod relate;
 mod shapes;
 mod shown;
 mod signatures;
 mod types;
+mod unions;
 mod usage;
 mod values;
 

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
 
-use super::shapes::{CALL_KEY, INDEX_KEYS, Member, Shape, Slot};
+use super::shapes::{CALL_KEY, INDEX_KEYS, Member, PROTOTYPE_KEY, Shape, Slot};
 use super::signatures::Signature;
-use super::types::{Declared, Element, Type, holders, operands};
+use super::types::{COPY, Declared, Element, Type, holders, lookup, operands};
 use super::values;
 use crate::compat::side::Definition;
 
@@ -74,11 +74,29 @@ impl Evaluator {
                     None => Type::Literal(STRING_TYPE, name.as_str().into()),
                 })))
             }
+            Type::Operator(MAPPED_TYPE, ..) if let Some(copied) = copied(ty) => {
+                match self.may_step().then(|| self.whole_shape(&copied))? {
+                    Some(mut shape) if shape.members.keys().any(|key| key.ends_with(CALL_KEY)) => {
+                        shape.members.retain(|key, _| !key.ends_with(CALL_KEY));
+                        Some(Type::Computed(Rc::new(shape)))
+                    }
+                    _ => Some(copied),
+                }
+            }
             Type::Operator(INDEXED_TYPE, _, operands) if self.may_step() => {
                 self.indexed(operands.first()?, operands.last()?)
             }
             _ => None,
         }
+    }
+
+    /// `(A | B) & C` as `A & C | B & C`.
+    pub fn distributed<'s>(&mut self, ty: &Type<'s>) -> Option<Type<'s>> {
+        let Type::Intersection(parts) = ty else { return None };
+        let mut alternatives = parts.iter().map(|part| self.alternatives(part)).enumerate();
+        let (place, members) = alternatives.find(|(_, members)| members.len() > 1)?;
+        let with = |member| Type::Intersection([&parts[..place], &[member], &parts[place + 1..]].concat().into());
+        Some(Type::union(members.into_iter().map(with)))
     }
 
     fn utility<'s>(&mut self, name: &str, arguments: &[Type<'s>]) -> Option<Type<'s>> {
@@ -98,6 +116,13 @@ impl Evaluator {
                 }
                 computed(shape)
             }
+            ("Awaited", [ty]) => match self.evaluate(ty) {
+                Type::Outside(outer, inner) if &*outer == "Promise" => Some(Type::Outside(name.into(), inner)),
+                plain @ (Type::Inferred | Type::Keyword(_) | Type::Literal(..) | Type::List { .. }) => Some(plain),
+                other => self.whole_shape(&other).filter(|it| !it.members.contains_key("then")).map(|_| other),
+            },
+            ("PropertyKey", []) => Some(Type::union(INDEX_KEYS.map(|(keyword, _)| Type::Keyword(keyword)))),
+            ("InstanceType", [ty]) => Some(self.shape(ty).members.remove(PROTOTYPE_KEY)?.slot.ty),
             ("Pick" | "Omit", [ty, keys]) => {
                 let (mut shape, keys) = (self.whole_shape(ty)?, self.keys(keys)?);
                 shape.members.retain(|key, _| keys.contains(key) == (name == "Pick"));
@@ -164,6 +189,23 @@ impl Evaluator {
     }
 }
 
+/// What a mapped type copies, under the utility types that its modifiers amount to. Only call signatures are lost.
+pub(super) fn copied<'s>(mapped: &Type<'s>) -> Option<Type<'s>> {
+    let Type::Operator(MAPPED_TYPE, mark, parts) = mapped else { return None };
+    let (COPY, [_, _, Type::Operator(_, _, value), modifiers @ ..]) = (&**mark, &**parts) else { return None };
+    let Type::Operator(INDEXED_TYPE, _, indexed) = value.first()? else { return None };
+    modifiers.iter().try_fold(indexed.first()?.clone(), |ty, modifier| {
+        let Type::Operator(kind, bits, _) = modifier else { return None };
+        let utility = match (*kind, bits.parse().ok()?) {
+            (ADDED_MODIFIER, bits::OPTIONAL) => "Partial",
+            (ADDED_MODIFIER, bits::READONLY) => "Readonly",
+            (REMOVED_MODIFIER, bits::OPTIONAL) => "Required",
+            _ => return None,
+        };
+        Some(Type::Outside(utility.into(), [ty].into()))
+    })
+}
+
 /// The elements that `...` makes of a type. A named one is not opened, since it may hold itself.
 pub(super) fn spread(ty: Type) -> Vec<Element> {
     let rest = |ty| vec![Element { ty, is_optional: false, is_rest: true }];
@@ -193,10 +235,12 @@ pub(super) fn enum_members<'s>(parts: &[Definition<'s>]) -> BTreeMap<&'s str, En
     for part in parts {
         let mut next = "0".to_owned();
         for at in part.children().filter(|child| child.kind() == ENUM_MEMBER) {
-            let value = operands(at).nth(1).map_or(next, |written| match values::literal(written) {
-                Some(Type::Literal(STRING_TYPE, text)) => format!("{text:?}"),
-                Some(Type::Literal(_, number)) => number.to_string(),
-                _ => written.quote().replace(' ', ""),
+            let value = operands(at).nth(1).map_or(next, |written| {
+                match values::literal(written).or_else(|| values::constant(&lookup(written))) {
+                    Some(Type::Literal(STRING_TYPE, text)) => format!("{text:?}"),
+                    Some(Type::Literal(_, number)) => number.to_string(),
+                    _ => written.quote().replace(' ', ""),
+                }
             });
             next = value.parse::<f64>().map_or_else(|_| format!("{value}+1"), |number| (number + 1.0).to_string());
             members.insert(at.text(), EnumMember { at, value });

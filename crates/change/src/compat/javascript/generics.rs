@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
 
 use super::difference::{Difference, Supplier};
@@ -34,6 +35,10 @@ impl<'s> Comparer<'s> {
             let [before, after] = [(&old, was), (&new, is)].map(|(scope, parameter)| constraint(scope, parameter));
             let subject = format!("constrains `{}` to", name(is));
             differences.extend(self.slots([&before, &after], is, by.other(), (&kinds::GENERICS_CHANGED, &subject)));
+            if was.bits() & !is.bits() & bits::CONST != 0 {
+                let message = format!("no longer infers `{}` as `const`", name(is));
+                differences.push(Difference::new(&kinds::GENERICS_CHANGED, is, message));
+            }
             differences.extend(self.type_default([(&old, was), (&new, is)]));
         }
         for &was in olds.iter().skip(news.len()) {

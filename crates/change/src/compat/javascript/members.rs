@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::difference::{Difference, Fit, Supplier};
 use super::evaluate::Evaluator;
 use super::relate::Comparer;
-use super::shapes::{CALL_KEY, CONSTRUCTOR_KEY, INDEX_KEYS, Member, STATIC_PREFIX, Shape, Slot};
+use super::shapes::{CALL_KEY, CONSTRUCTOR_KEY, INDEX_KEYS, Member, PROTOTYPE_KEY, STATIC_PREFIX, Shape, Slot};
 use super::types::{Declared, Type, operands};
 use crate::compat::side::Definition;
 use crate::kinds::{self, Kind};
@@ -124,12 +124,18 @@ impl<'s> Comparer<'s> {
             }
             let found = match (new.members.get(name), index.filter(|_| by == Supplier::Client)) {
                 (Some(is), _) => self.member(was, is, is.at.unwrap_or(at), by),
+                _ if name == PROTOTYPE_KEY && was.at.is_none() => Vec::new(),
                 (_, Some(index)) if self.compare(&was.slot.ty, &index.slot.ty, by).holds() => Vec::new(),
                 _ => vec![Difference::new(&kinds::MEMBER_REMOVED, was.at.unwrap_or(at), gone)],
             };
-            differences.extend(found.into_iter().map(|difference| named(difference, name)));
+            // Clients are not meant to use an internal member, but must supply one that is required.
+            let is_needed = by == Supplier::Client && new.members.get(name).is_some_and(|is| !is.is(bits::OPTIONAL));
+            if !found.is_empty() && (is_needed || !was.is_internal()) {
+                differences.extend(found.into_iter().map(|difference| named(difference, name)));
+            }
         }
-        for (name, is) in new.members.iter().filter(|(name, _)| !old.members.contains_key(*name)) {
+        let added = new.members.iter().filter(|(name, _)| !old.members.contains_key(*name));
+        for (name, is) in added.filter(|(name, is)| *name != PROTOTYPE_KEY || is.at.is_some()) {
             let is_index = INDEX_KEYS.iter().any(|(_, key)| key == name);
             let is_required = is.is(bits::ABSTRACT) || (by == Supplier::Client && !is.is(bits::OPTIONAL) && !is_index);
             let mut admits_old = || old.members.values().all(|was| self.compare(&was.slot.ty, &is.slot.ty, by).holds());

@@ -27,11 +27,16 @@ fn is_tolerated_within<'s>(parameter: Definition<'s>, calls: u32) -> bool {
         std::iter::successors(Some(node), Definition::parent).take_while(|it: &Definition| it.node != function.node)
     };
     let is_there = |test: Definition| {
-        is_it(&test) || (is_it(&first(test)) && compares(test, ["!==undefined", "!=undefined", "!=null", "!==void0"]))
+        let is_of_it =
+            is_it(&first(test)) || (first(test).quote().starts_with("`typeof") && is_it(&first(first(test))));
+        is_it(&test)
+            || (is_it(&first(test)) && compares(test, ["!==undefined", "!=undefined", "!=null", "!==void0"]))
+            || (is_of_it && equals_literal(test))
     };
     let is_safe = |&used: &Definition<'s>| {
         outward(used).any(|outer| match outer.kind() {
             OR | COALESCE | CHAIN_LINK => outer.node.next() == used.node,
+            SPREAD => outer.node.next() == used.node && outer.parent().is_some_and(|it| it.kind() == OBJECT),
             AND => is_there(first(outer)),
             CASE => {
                 let throws = || outer.parent().is_some_and(|choice| choice.subtree().any(|it| it.kind() == THROW));
@@ -110,6 +115,12 @@ fn fills_in(statement: Definition, is_it: &dyn Fn(&Definition) -> bool) -> bool 
 fn compares(test: Definition, endings: [&str; 4]) -> bool {
     let spelled = test.quote().replace([' ', '`'], "");
     test.kind() == BINARY && spelled.strip_prefix(first(test).text()).is_some_and(|rest| endings.contains(&rest))
+}
+
+/// Whether a test is `… === "a"` or its like, which nothing passes that is missing.
+fn equals_literal(test: Definition) -> bool {
+    let is_present = |it: Definition| matches!(it.kind(), STRING | NUMBER | BOOLEAN) && it.text() != "undefined";
+    test.kind() == BINARY && test.quote().contains("===") && test.children().last().is_some_and(is_present)
 }
 
 fn first(node: Definition<'_>) -> Definition<'_> {

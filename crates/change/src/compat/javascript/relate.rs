@@ -9,7 +9,9 @@ use foldhash::HashMap;
 
 use super::difference::{BROKEN, Fit, Supplier};
 use super::evaluate::Evaluator;
-use super::shapes::{CALL_KEY, ERRORS, Shape};
+use super::platform::{self, is_subtype};
+use super::shapes::{CALL_KEY, Shape};
+use super::signatures::Signature;
 use super::types::{Declared, Element, Type};
 use super::usage::{self, Suppliers, Usage};
 use crate::compat::side::Definition;
@@ -20,17 +22,6 @@ const MOST_DEPTH: u32 = 150;
 
 /// A generic type that keeps unfolding into itself is taken to go on as it began, as the compiler takes it.
 const MOST_UNFOLDINGS: usize = 3;
-
-/// Each of the platform's types that fits another, with its type arguments unchanged.
-const SUBTYPES: &str = "Promise:PromiseLike Set:ReadonlySet Set:Iterable ReadonlySet:Iterable Map:ReadonlyMap \
-    IterableIterator:Iterable IterableIterator:Iterator Generator:IterableIterator Generator:Iterable \
-    Generator:Iterator AsyncIterableIterator:AsyncIterable AsyncGenerator:AsyncIterableIterator \
-    AsyncGenerator:AsyncIterable Buffer:Uint8Array ArrayBuffer:ArrayBufferLike \
-    Element:Node Node:EventTarget Element:EventTarget";
-
-/// What starts the names of the DOM's events.
-const EVENTS: &str = "Animation Clipboard Close Composition Custom Drag Error Focus Input Keyboard Message Mouse Pointer \
-    Progress Storage Submit Touch Transition UI Wheel";
 
 /// The nodes that a source and a target are written at.
 type Key = ([Option<(FileId, Node)>; 2], Supplier);
@@ -107,14 +98,32 @@ impl<'s> Comparer<'s> {
                 let (old, new) = by.orient(source, target);
                 self.namesakes(old, new, by)
             }
+            // What `declare global` adds to one of the platform's types is an export of its own.
+            (Type::Declared(added), Type::Outside(name, _)) | (Type::Outside(name, _), Type::Declared(added)) => {
+                let holder = added.parts[0].parent().and_then(|body| body.parent());
+                (added.name() == &**name && added.arguments.is_empty() && holder?.kind() == GLOBAL).then_some(Fit::Same)
+            }
             (Type::Outside(a, sources), Type::Outside(b, targets)) if a == b => {
                 let is_inferred = |arguments: &[Type]| matches!(arguments, [Type::Inferred]);
-                let is_even = sources.len() == targets.len() || is_inferred(sources) || is_inferred(targets);
-                let fit = self.arguments(by.orient(sources, targets), by, |place| usage::outside_variance(a, place));
-                Some(if is_even { fit } else { BROKEN })
+                let is_open = is_inferred(sources) || is_inferred(targets);
+                let [sources, targets] = [sources, targets]
+                    .map(|written| if is_open { written.clone() } else { platform::with_defaults(a, written) });
+                // A result may gain members.
+                let variance = |place| match (&**a, place, by) {
+                    ("Pick", 1, Supplier::Library) => usage::CONTRAVARIANT,
+                    ("Omit", 1, Supplier::Library) => usage::COVARIANT,
+                    _ => usage::outside_variance(a, place),
+                };
+                let fit = self.arguments(by.orient(&sources, &targets), by, variance);
+                Some(if is_open || sources.len() == targets.len() { fit } else { BROKEN })
+            }
+            (Type::Operator(INDEXED_TYPE, _, sources), Type::Operator(INDEXED_TYPE, _, targets))
+                if let Some(fit) = self.for_each_key(sources, targets, by) =>
+            {
+                Some(fit)
             }
             (Type::Operator(a, x, sources), Type::Operator(b, y, targets))
-                if a == b && x == y && sources.len() == targets.len() =>
+                if a == b && (x == y || *a == MAPPED_TYPE) && sources.len() == targets.len() =>
             {
                 let mut fit = Fit::Same;
                 for (place, (source, target)) in sources.iter().zip(targets.iter()).enumerate() {
@@ -131,6 +140,22 @@ impl<'s> Comparer<'s> {
             }
             _ => None,
         }
+    }
+
+    /// Compares `Map[K]` for each key that the old `K` may be, if those are known and the maps differ.
+    fn for_each_key(&mut self, sources: &[Type<'s>], targets: &[Type<'s>], by: Supplier) -> Option<Fit> {
+        let ([old, Type::Variable(a, Some(keys))], [new, Type::Variable(b, _)]) = by.orient(sources, targets) else {
+            return None;
+        };
+        let mut evaluator = Evaluator::new();
+        let keys = evaluator.keys(keys).filter(|_| a == b)?;
+        if self.compare(old, new, by) == Fit::Same {
+            return Some(Fit::Same);
+        }
+        let [before, after] = [old, new].map(|map| evaluator.shape(map).members);
+        keys.iter().try_fold(Fit::Same, |fit, key| {
+            Some(fit.max(self.compare(&before.get(key)?.ty(), &after.get(key)?.ty(), by)))
+        })
     }
 
     /// A change to an exported type is its own finding. Any other is compared once, whatever its arguments.
@@ -237,99 +262,35 @@ impl<'s> Comparer<'s> {
         }
     }
 
-    /// Each member of the source must fit one of the target. Those that pair off by name are not opened.
-    fn unions(&mut self, source: &Type<'s>, target: &Type<'s>, by: Supplier) -> Fit {
-        let (mut fit, mut left) = (Fit::Same, Vec::new());
-        let mut is_met = vec![false; target.members().len()];
-        let targets = target.members();
-        let mut namesakes: HashMap<_, Vec<usize>> = HashMap::default();
-        let heads = targets.iter().zip(0..).filter_map(|(target, place)| Some((head(target)?, place)));
-        heads.for_each(|(head, place)| namesakes.entry(head).or_default().push(place));
-        let declared: Vec<usize> =
-            (0..targets.len()).filter(|&place| matches!(targets[place], Type::Declared(_))).collect();
-        for member in source.members() {
-            // A type of the tree may have been renamed behind its export.
-            let renamed = || declared.iter().copied().filter(|_| matches!(member, Type::Declared(_))).collect();
-            let mut places = head(member).and_then(|head| namesakes.get(&head)).cloned().unwrap_or_else(renamed);
-            places.sort_by_key(|&place| is_met[place]);
-            let mut best = None;
-            for place in places {
-                match self.by_name(member, &targets[place], by) {
-                    Some(Fit::Same) => {
-                        best = Some((Fit::Same, place));
-                        break;
-                    }
-                    Some(Fit::Loose) => best = best.or(Some((Fit::Loose, place))),
-                    _ => {}
-                }
-            }
-            match best {
-                Some((paired, place)) => (is_met[place], fit) = (true, fit.max(paired)),
-                None => left.extend(Evaluator::new().alternatives(member)),
-            }
-        }
-        if left.is_empty() && !is_met.contains(&false) {
-            return fit;
-        }
-        let opened = |(member, is_met)| Evaluator::new().alternatives(member).into_iter().map(move |it| (it, is_met));
-        let mut targets: Vec<(Type, bool)> = targets.iter().zip(is_met).flat_map(opened).collect();
-        let mut next = 0;
-        for member in &left {
-            fit = fit.max(self.best_fit(member, &mut targets, &mut next, by).unwrap_or_else(|| match member {
-                Type::Variable(_, Some(bound)) => self.fits(bound, target, by).max(Fit::Loose),
-                Type::Keyword(ANY_TYPE) => Fit::loose_if(by == Supplier::Library),
-                _ => BROKEN,
-            }));
-            if !fit.holds() {
-                return fit;
-            }
-        }
-        let (met, spare): (Vec<_>, Vec<_>) = targets.iter().partition(|(_, is_met)| *is_met);
-        let mut is_repeat = |ty| met.iter().any(|(other, _)| self.by_name(ty, other, by) == Some(Fit::Same));
-        if spare.iter().all(|(ty, _)| is_repeat(ty)) { fit } else { fit.max(Fit::Loose) }
-    }
-
-    /// Marks the target that a type fits best, if it fits one.
-    fn best_fit(
-        &mut self,
-        source: &Type<'s>,
-        targets: &mut [(Type<'s>, bool)],
-        next: &mut usize,
-        by: Supplier,
-    ) -> Option<Fit> {
-        let mut best = None;
-        let is_unit = matches!(source, Type::Literal(..));
-        // Where nothing moved, the next that is not yet met is the one.
-        let first = (*next..targets.len()).find(|&place| !targets[place].1).unwrap_or(0);
-        for place in (first..targets.len()).chain(0..first) {
-            let (target, _) = &targets[place];
-            let fit = match target {
-                Type::Literal(..) if is_unit => self.by_name(source, target, by).unwrap_or(BROKEN),
-                _ => self.fits(source, target, by),
-            };
-            if fit.holds() && (best.is_none() || fit == Fit::Same) {
-                best = Some((place, fit));
-            }
-            if matches!(best, Some((_, Fit::Same))) {
-                break;
-            }
-        }
-        let (place, fit) = best?;
-        (targets[place].1, *next) = (true, place + 1);
-        Some(fit)
-    }
-
     /// Compares two types, neither of which is a union or short for another.
     fn simple(&mut self, source: &Type<'s>, target: &Type<'s>, by: Supplier) -> Fit {
         match (source, target) {
             // A result may become more exact, but clients passed whatever they liked.
             (Type::Keyword(ANY_TYPE), _) => Fit::loose_if(by == Supplier::Library),
             (Type::Keyword(UNDEFINED_TYPE), Type::Keyword(VOID_TYPE)) => Fit::Loose,
+            (_, Type::Outside(name, inner)) if let ("Readonly" | "Partial", [inner]) = (&**name, &**inner) => {
+                self.fits(source, inner, by).max(Fit::Loose)
+            }
+            (Type::Outside(name, inner), _) if let ("Required" | "NonNullable", [inner]) = (&**name, &**inner) => {
+                self.fits(inner, target, by).max(Fit::Loose)
+            }
+            (Type::Literal(STRING_TYPE, text), Type::Operator(TEMPLATE, _, parts)) => {
+                Fit::loose_if(matches_template(text, parts))
+            }
+            _ if [source, target].iter().any(|ty| ty.name() == "react.FC")
+                && let (Some(a), Some(b)) = (props(source), props(target)) =>
+            {
+                self.fits(&b, &a, by.other())
+            }
             (Type::Variable(_, Some(bound)), _) => self.fits(bound, target, by).max(Fit::Loose),
             (Type::Literal(wider, _), Type::Keyword(keyword)) => Fit::loose_if(wider == keyword),
             (Type::Operator(TEMPLATE, ..), Type::Keyword(STRING_TYPE))
             | (Type::Operator(UNIQUE_TYPE, ..), Type::Keyword(SYMBOL_TYPE)) => Fit::Loose,
             (Type::List { .. } | Type::Outside(..), Type::Keyword(OBJECT_TYPE)) => Fit::Loose,
+            // `{}` takes in strings and numbers.
+            (Type::Object(empty), Type::Keyword(OBJECT_TYPE)) if empty.at.kind() == TYPE_LITERAL => {
+                Fit::loose_if(empty.at.children().next().is_some())
+            }
             (_, Type::Keyword(OBJECT_TYPE)) => Fit::loose_if(source.is_object()),
             (Type::List { is_readonly: a, elements: sources }, Type::List { is_readonly: b, elements: targets }) => {
                 let access = if a == b { Fit::Same } else { Fit::loose_if(*b) };
@@ -346,7 +307,15 @@ impl<'s> Comparer<'s> {
             (_, Type::Outside(name, _)) if &**name == "Function" => {
                 Fit::loose_if(Shape::of(source).members.contains_key(CALL_KEY))
             }
-            _ if source.is_object() || target.is_object() => self.objects(source, target, by),
+            _ if source.is_object() || target.is_object() => {
+                let fit = self.objects(source, target, by);
+                match [source, target].map(|ty| (!fit.holds()).then(|| Evaluator::new().distributed(ty))?) {
+                    [None, None] => fit,
+                    [a, b] => Some(self.fits(a.as_ref().unwrap_or(source), b.as_ref().unwrap_or(target), by))
+                        .filter(Fit::holds)
+                        .unwrap_or(fit),
+                }
+            }
             _ => BROKEN,
         }
     }
@@ -374,17 +343,33 @@ impl<'s> Comparer<'s> {
     }
 }
 
-/// Whether one of the platform's types extends another.
-fn is_subtype(name: &str, base: &str) -> bool {
-    let is_among = |names: &str, name: &str| names.split(' ').any(|it| it == name);
-    let is_element = |family: &str| name.starts_with(family) && name.ends_with("Element");
-    match base {
-        "Error" => is_among(ERRORS, name),
-        "Event" => name.strip_suffix("Event").is_some_and(|start| is_among(EVENTS, start)),
-        "HTMLElement" => is_element("HTML"),
-        "Element" | "Node" | "EventTarget" if is_element("HTML") || is_element("SVG") => true,
-        _ => is_among(SUBTYPES, &format!("{name}:{base}")),
+/// The props of a React component, or of a function that may serve as one.
+fn props<'s>(component: &Type<'s>) -> Option<Type<'s>> {
+    match component {
+        Type::Outside(name, arguments) if &**name == "react.FC" => arguments.first().cloned(),
+        Type::Function(overloads) if let [only] = &**overloads => {
+            Some(Signature::of(&only.apply(&[])).parameters.first()?.slot.ty.clone())
+        }
+        _ => None,
     }
+}
+
+/// Whether a string is one of a template's, if that has only text and `${string}`.
+fn matches_template(text: &str, parts: &[Type]) -> bool {
+    let (mut rest, mut is_open) = (text, false);
+    for (place, part) in parts.iter().enumerate() {
+        let after = match part {
+            Type::Keyword(STRING_TYPE) => Some(rest),
+            // An operator's mark starts with its bits.
+            Type::Operator(TEMPLATE_TEXT, mark, _) if !is_open => rest.strip_prefix(&mark[1..]),
+            Type::Operator(TEMPLATE_TEXT, mark, _) if place + 1 == parts.len() => return rest.ends_with(&mark[1..]),
+            Type::Operator(TEMPLATE_TEXT, mark, _) => rest.split_once(&mark[1..]).map(|(_, after)| after),
+            _ => None,
+        };
+        let Some(after) = after else { return false };
+        (rest, is_open) = (after, part.keyword().is_some());
+    }
+    is_open || rest.is_empty()
 }
 
 /// Whether opening a type could show no more than its name and arguments did.
@@ -399,16 +384,6 @@ pub(super) fn origin<'s>(ty: &Type<'s>) -> Option<Definition<'s>> {
         Type::Declared(Declared { parts, .. }) | Type::Value(parts) => parts.first().copied(),
         Type::Object(object) => Some(object.at),
         Type::Function(overloads) => overloads.first().map(|first| first.at),
-        _ => None,
-    }
-}
-
-/// What tells most members of a union from the others. One with none has no name to pair off by.
-fn head<'t>(ty: &'t Type) -> Option<(Option<u8>, &'t str)> {
-    match ty {
-        Type::Literal(kind, text) | Type::Operator(kind, text, _) => Some((Some(kind.0), text)),
-        Type::Keyword(kind) => Some((Some(kind.0), "")),
-        Type::Variable(..) | Type::Declared(_) | Type::Outside(..) => Some((None, ty.name())),
         _ => None,
     }
 }

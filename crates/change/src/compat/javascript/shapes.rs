@@ -9,7 +9,7 @@ use canontra_lang_javascript::kinds::*;
 
 use super::evaluate::{Evaluator, enum_members};
 use super::types::{Declared, Type, Written, is_binding, is_untyped, operands};
-use super::values;
+use super::{infer, platform, values};
 use crate::compat::side::Definition;
 
 /// The names that signatures go by among members.
@@ -22,8 +22,8 @@ pub(super) const INDEX_KEYS: [(Kind, &str); 3] =
 pub(super) const STATIC_PREFIX: &str = "static ";
 pub(super) const CONSTRUCTOR_KEY: &str = "static constructor";
 
-pub(super) const ERRORS: &str =
-    "Error AggregateError EvalError RangeError ReferenceError SyntaxError TypeError URIError";
+/// The member of a class's object that has the type of its instances.
+pub(super) const PROTOTYPE_KEY: &str = "prototype";
 
 /// A type with a longer line of bases than this is taken to be its own base.
 const MOST_ANCESTORS: u32 = 32;
@@ -71,6 +71,21 @@ impl<'s> Member<'s> {
 
     pub fn is(&self, bit: u32) -> bool {
         self.bits & bit != 0
+    }
+
+    /// Whether the comment just before it says `@internal`. One that a declaration file still has was published.
+    pub fn is_internal(&self) -> bool {
+        let source = self.at.filter(|at| !at.path().contains(".d."));
+        let before = source.and_then(|at| at.file.text.get(..at.tree().span(at.node).start as usize));
+        let before = before.unwrap_or_default().trim_end();
+        match before.strip_suffix("*/").and_then(|it| it.rsplit_once("/*")) {
+            Some((_, comment)) => comment.contains("@internal"),
+            None => before
+                .lines()
+                .rev()
+                .take_while(|it| it.trim_start().starts_with("//"))
+                .any(|it| it.contains("@internal")),
+        }
     }
 
     pub fn ty(&self) -> Type<'s> {
@@ -130,7 +145,7 @@ impl Evaluator {
 
 /// What is known of the members of a type from outside the tree.
 fn platform_members<'s>(ty: &Type<'s>) -> BTreeMap<String, Member<'s>> {
-    let is_error = matches!(ty, Type::Outside(name, _) if ERRORS.split(' ').any(|error| error == &**name));
+    let is_error = matches!(ty, Type::Outside(name, _) if platform::is_error(name));
     let members = [
         ("name", STRING_TYPE, 0),
         ("message", STRING_TYPE, 0),
@@ -188,8 +203,9 @@ impl<'s> Shape<'s> {
         } else {
             self.add_body(&body);
         }
+        self.bases.extend(assigned_prototypes(part).map(|object| infer::infer(&body, object, false)));
         for (path, at) in assigned_members(part) {
-            match path.strip_prefix("prototype") {
+            match path.strip_prefix(PROTOTYPE_KEY) {
                 Some("") => self.bases.push(Type::Inferred),
                 Some(".constructor") => {}
                 Some(name) => self.add_assigned(name.trim_start_matches('.').to_owned(), at),
@@ -202,7 +218,9 @@ impl<'s> Shape<'s> {
     fn add_value(&mut self, parts: &[Definition<'s>]) {
         match Declared::of(parts) {
             Some(class) if class.is_class() => {
-                for (name, member) in Shape::of(&Type::Declared(class)).members {
+                let instance = Type::Declared(class);
+                self.members.insert(PROTOTYPE_KEY.to_owned(), Member::new(Slot::inferred(instance.clone()), 0));
+                for (name, member) in Shape::of(&instance).members {
                     let name = if name == CONSTRUCTOR_KEY { Some(NEW_KEY) } else { name.strip_prefix(STATIC_PREFIX) };
                     self.members.extend(name.map(|name| (name.to_owned(), member)));
                 }
@@ -229,14 +247,21 @@ impl<'s> Shape<'s> {
     }
 
     fn add_assigned(&mut self, name: String, at: Definition<'s>) {
-        let slot = values::declared(&[at], 1).unwrap_or(Slot::inferred(Type::Inferred));
+        let slot = match at.kind() {
+            ASSIGN => Slot {
+                ty: infer::infer(&Written::reached(at, 1), at, false),
+                at: values::assigned(at),
+                is_written: false,
+            },
+            _ => values::declared(&[at], 1).unwrap_or(Slot::inferred(Type::Inferred)),
+        };
         self.members.insert(name, Member { at: Some(at), ..Member::new(slot, 0) });
     }
 
     /// The members of a class, an interface, a type literal, an object literal or a pattern.
     fn add_body(&mut self, body: &Written<'s>) {
         let is_class = matches!(body.at.kind(), CLASS | CLASS_EXPRESSION);
-        let is_const = body.at.kind() == OBJECT && values::is_constant(body.at);
+        let is_const = body.at.kind() == OBJECT && infer::is_constant(body.at);
         let mut methods: BTreeMap<String, Vec<Written>> = BTreeMap::new();
         for at in operands(body.at) {
             let (member, name, first) = (body.to(at), key(body, at, is_class), operands(at).next().unwrap_or(at));
@@ -246,7 +271,7 @@ impl<'s> Shape<'s> {
             match at.kind() {
                 EXTENDS if first.kind() == GENERIC_TYPE => self.bases.push(body.read(first)),
                 EXTENDS => self.bases.push(body.reference(first, at)),
-                SPREAD | EXPORT_ALL => self.bases.push(values::infer(body, first, false)),
+                SPREAD | EXPORT_ALL => self.bases.push(infer::infer(body, first, false)),
                 _ if at.bits() & (bits::PRIVATE | bits::HASH_KEY) != 0 && name != CONSTRUCTOR_KEY => {}
                 METHOD | METHOD_SIGNATURE | ANONYMOUS_METHOD | ANONYMOUS_SIGNATURE | OBJECT_METHOD | FUNCTION
                 | CALL_SIGNATURE | CONSTRUCT_SIGNATURE => match at.bits() & (bits::GETTER | bits::SETTER) {
@@ -300,11 +325,12 @@ impl<'s> Shape<'s> {
             }
         } else {
             member.bits |= bits::GETTER;
-            member.slot = Slot::annotated(accessor, at).unwrap_or_else(|| Slot::inferred(values::result(accessor)));
+            member.slot = Slot::annotated(accessor, at).unwrap_or_else(|| Slot::inferred(infer::result(accessor)));
         }
     }
 
-    /// The fields that a constructor declares: by its parameters' modifiers, or in JavaScript by assigning them.
+    /// The fields that a constructor declares: by its parameters' modifiers, or in JavaScript by assigning them, itself or
+    /// in a method that it calls.
     fn add_constructed(&mut self, constructor: &Written<'s>) {
         let is_field = |parameter: &Definition| {
             parameter.bits() & bits::PRIVATE == 0
@@ -314,7 +340,14 @@ impl<'s> Shape<'s> {
             let name = at.children().find(is_binding).unwrap_or(at).text();
             self.add_property(name.to_owned(), at, values::holder(&constructor.to(at), false), true);
         }
-        let code = constructor.at.child(BODY).filter(|&body| is_untyped(body)).into_iter().flat_map(values::own_code);
+        let code_of = |function: Definition<'s>| {
+            function.child(BODY).filter(|&body| is_untyped(body)).into_iter().flat_map(infer::own_code)
+        };
+        let callees = code_of(constructor.at).filter(|node| node.kind() == CALL).filter_map(|call| call.child(MEMBER));
+        let called: Vec<&str> = callees.filter(|it| it.child(THIS).is_some()).map(|it| it.text()).collect();
+        let class = constructor.at.parent().filter(|class| matches!(class.kind(), CLASS | CLASS_EXPRESSION));
+        let helpers = class.into_iter().flat_map(operands).filter(|method| called.contains(&method.text()));
+        let code = [constructor.at].into_iter().chain(helpers).flat_map(code_of);
         for at in code.filter(|node| node.kind() == ASSIGN).filter_map(|assignment| assignment.children().next()) {
             if at.kind() == MEMBER && at.child(THIS).is_some() && !at.text().starts_with(['_', '#']) {
                 let member = Member { at: Some(at), ..Member::new(Slot::inferred(Type::Inferred), 0) };
@@ -345,11 +378,37 @@ pub(super) fn assigned_members<'s>(owner: Definition<'s>) -> Vec<(&'s str, Defin
     // A member that only names another value is no symbol, so it is not attached.
     let statements = is_untyped(owner).then(|| owner.statements(EXPORT, &format!("{}.", owner.text())));
     let members = statements.into_iter().flatten().chain(owner.attached());
-    members.filter_map(|at| Some((at.text().strip_prefix(owner.text())?.strip_prefix('.')?, at))).collect()
+    let members = members.filter_map(|at| Some((at.text().strip_prefix(owner.text())?.strip_prefix('.')?, at)));
+    // In TypeScript such a statement is no symbol either, and adds only to a function with no declared type.
+    let is_open = || {
+        !is_untyped(owner)
+            && (owner.kind() == FUNCTION || (owner.kind() == FUNCTION_VARIABLE && owner.child(ANNOTATION).is_none()))
+    };
+    let assignments = is_open().then(|| owner.statements(ASSIGN, "")).into_iter().flatten();
+    let added = assignments.filter_map(|at| Some((member_of(owner, at.children().next()?)?, at)));
+    members.chain(added.filter(|(name, _)| !matches!(*name, PROTOTYPE_KEY | "displayName" | "propTypes"))).collect()
+}
+
+/// The objects that `Object.assign(A.prototype, …)` adds to a declaration's instances.
+fn assigned_prototypes(owner: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
+    let is_for_owner = move |call: &Definition| {
+        let mut parts = operands(*call);
+        parts.next().is_some_and(|callee| callee.text() == "assign")
+            && parts.next().is_some_and(|target| member_of(owner, target) == Some(PROTOTYPE_KEY))
+    };
+    let calls = is_untyped(owner).then(|| owner.statements(CALL, "")).into_iter().flatten();
+    calls.filter(is_for_owner).flat_map(|call| operands(call).skip(2))
+}
+
+/// The `b` of `a.b`, if `a` is the name that a declaration binds.
+fn member_of<'s>(owner: Definition, path: Definition<'s>) -> Option<&'s str> {
+    let object = path.child(NAME).filter(|_| path.kind() == MEMBER)?;
+    (owner.children().find(is_binding)?.text() == object.text()).then(|| path.text())
 }
 
 /// Whether a declaration is a function that serves as a class.
 pub(super) fn is_constructor_function(declaration: Definition) -> bool {
     matches!(declaration.kind(), FUNCTION | FUNCTION_VARIABLE)
-        && assigned_members(declaration).iter().any(|(path, _)| path.starts_with("prototype"))
+        && (assigned_members(declaration).iter().any(|(path, _)| path.starts_with(PROTOTYPE_KEY))
+            || assigned_prototypes(declaration).next().is_some())
 }

@@ -1,12 +1,14 @@
 //! Whether an edit to a symbol's code can change a type that the rules work out for it.
 //!
-//! `values` infers little: not what a call, an element or a local holds, nor anything of a function with a declared
+//! `infer` reads only what a body returns and the locals that lead to it, and nothing of a function with a declared
 //! result. So most edits to a body need no comparison of the API. All that is not known to be unread is kept here.
 
 use canontra_engine::Dialect;
-use canontra_ir::{Class, Flow, Kind, Marks, Node};
+use canontra_ir::{Flow, Kind, Marks, Node};
 use canontra_lang_javascript::kinds::*;
+use foldhash::HashSet;
 
+use super::infer::runs_off;
 use crate::parsed::Parsed;
 
 /// `None` for a file in another language.
@@ -16,6 +18,7 @@ pub(crate) fn shows_change(path: &str, versions: [(&Parsed, Node); 2]) -> Option
         file,
         is_typed: language == "typescript",
         pending: vec![(symbol, Reading::Value)],
+        locals: HashSet::default(),
     });
     matches!(language, "javascript" | "typescript").then(|| old.ne(new))
 }
@@ -36,6 +39,8 @@ struct Shown<'f> {
     file: &'f Parsed,
     is_typed: bool,
     pending: Vec<(Node, Reading)>,
+    /// The declarations of the locals that have been read.
+    locals: HashSet<Node>,
 }
 
 impl<'f> Iterator for Shown<'f> {
@@ -61,14 +66,8 @@ impl<'f> Iterator for Shown<'f> {
                 0
             }
             _ if reading == Reading::Whole => usize::MAX,
-            JSX_COMPONENT | JSX_ELEMENT | JSX_FRAGMENT | TEMPLATE | TAGGED_TEMPLATE | AWAIT | AND | OR | COALESCE
-            | INDEX | CHAIN => 0,
-            // Of JavaScript's results, only being a promise counts.
-            BINARY | ARRAY | OBJECT | ARROW | FUNCTION_EXPRESSION if !self.is_typed && reading == Reading::Returned => {
-                0
-            }
-            // In JavaScript, a call may define exports.
-            CALL if tree.bytes(node.next()) != b"freeze" && (self.is_typed || reading == Reading::Returned) => 1,
+            JSX_COMPONENT | JSX_ELEMENT | JSX_FRAGMENT | TEMPLATE | TAGGED_TEMPLATE | AND | OR | COALESCE | INDEX
+            | CHAIN => 0,
             _ => usize::MAX,
         });
         self.pending.extend(
@@ -76,7 +75,9 @@ impl<'f> Iterator for Shown<'f> {
         );
         match kind {
             STRING | NUMBER | BIGINT | BOOLEAN | JSX_ELEMENT if reading == Reading::Returned => (text, bits) = (&[], 0),
-            NAME if self.is_local_variable(node) => text = &[],
+            NAME if let Some(declaration) = self.local(node) => {
+                self.pending.extend(self.locals.insert(declaration).then_some((declaration, reading)));
+            }
             _ => {}
         }
         Some((kind, text, bits, tree.has(node, Marks::PUBLIC), self.pending.len() - first))
@@ -102,16 +103,13 @@ impl Shown<'_> {
             self.pending.extend(is_read.then_some((node, Reading::Returned)));
             node = if tree.role(node).flow == Flow::Function { tree.end(node) } else { node.next() };
         }
-        let last = tree
-            .children(body)
-            .map(|statement| tree.kind(statement))
-            .filter(|kind| !matches!(*kind, COMMENT | KEYWORD))
-            .last();
-        last.filter(|kind| matches!(*kind, RETURN | THROW)).map_or(0, |kind| kind.0.into())
+        runs_off(tree, body).map_or(2, u32::from)
     }
 
-    fn is_local_variable(&self, name: Node) -> bool {
-        let bindings = self.file.analysis.bindings();
-        bindings.of(name).is_some_and(|id| bindings[id].is_inner() && bindings[id].class == Class::Variable)
+    /// The declaration of a local variable or function.
+    fn local(&self, name: Node) -> Option<Node> {
+        let (tree, bindings) = (self.file.tree(), self.file.analysis.bindings());
+        let binding = Some(&bindings[bindings.of(name)?]).filter(|binding| binding.is_inner())?;
+        Some(tree.parent(binding.declaration)).filter(|&it| matches!(tree.kind(it), DECLARATOR | FUNCTION))
     }
 }

@@ -1,5 +1,7 @@
 //! Compares functions. Whoever does not supply a function supplies its arguments.
 
+use std::collections::BTreeMap;
+
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
 
@@ -9,15 +11,10 @@ use super::optional::is_tolerated;
 use super::relate::Comparer;
 use super::shapes::Slot;
 use super::types::{Element, Type, Written, is_binding, is_untyped, operands};
-use super::values;
+use super::{infer, values};
 use crate::compat::side::Definition;
 use crate::compat::types::Type as Syntax;
 use crate::kinds;
-
-/// A default is followed through so many constants, which also ends a cycle.
-const MOST_CONSTANTS: u32 = 2;
-/// A constant with more nodes than this goes by its name.
-const MOST_NODES: usize = 50;
 
 pub(super) struct Signature<'s> {
     at: Definition<'s>,
@@ -49,7 +46,7 @@ impl<'s> Signature<'s> {
         let this = at.child(THIS_PARAMETER).and_then(|this| Slot::annotated(function, this));
         let is_constructor =
             at.text() == "constructor" || at.child(BODY).is_none() && at.child(EXPRESSION_BODY).is_none();
-        let inferred = || Slot::inferred(if is_constructor { Type::Inferred } else { values::result(function) });
+        let inferred = || Slot::inferred(if is_constructor { Type::Inferred } else { infer::result(function) });
         Signature {
             at,
             this: this.unwrap_or(Slot::inferred(Type::Keyword(UNKNOWN_TYPE))),
@@ -75,7 +72,7 @@ impl<'s> Signature<'s> {
 
     /// Whether it reads arguments that it does not declare.
     fn reads_arguments(&self) -> bool {
-        let mut code = self.at.child(BODY).filter(|&body| is_untyped(body)).into_iter().flat_map(values::own_code);
+        let mut code = self.at.child(BODY).filter(|&body| is_untyped(body)).into_iter().flat_map(infer::own_code);
         code.any(|node| node.kind() == NAME && node.text() == "arguments")
     }
 }
@@ -89,7 +86,7 @@ impl<'s> Parameter<'s> {
                     Slot { ty: Type::Object(function.to(pattern)), at: Some(pattern), is_written: false }
                 }
                 (_, Some(default)) if !is_untyped(at) => {
-                    Slot { ty: values::infer(function, default, false), at: Some(default), is_written: false }
+                    Slot { ty: infer::infer(function, default, false), at: Some(default), is_written: false }
                 }
                 _ => Slot::inferred(Type::Inferred),
             });
@@ -185,6 +182,10 @@ impl<'s> Comparer<'s> {
             differences.extend(self.parameter(&old, &new, place, by));
         }
         differences.extend(self.results(&old, &new, by));
+        let (source, target) = by.orient(old.at, new.at);
+        if target.kind() == CONSTRUCTOR_TYPE && source.bits() & !target.bits() & bits::ABSTRACT != 0 {
+            differences.push(Difference::new(&kinds::MODIFIER_CHANGED, new.at, "differs in being abstract"));
+        }
         differences
     }
 
@@ -248,6 +249,13 @@ impl<'s> Comparer<'s> {
             let message = format!("has {} as the default of {label}, which was {}", after.quote(), before.quote());
             differences.push(Difference::new(&kinds::DEFAULT_CHANGED, is.at, message));
         }
+        let mut defaults = destructured_defaults(is.at);
+        for (key, before) in destructured_defaults(was.at) {
+            if let Some(after) = defaults.remove(key).filter(|&after| !is_same_value(before, after)) {
+                let message = format!("has {} as the default of `{key}`, which was {}", after.quote(), before.quote());
+                differences.push(Difference::new(&kinds::DEFAULT_CHANGED, after, message));
+            }
+        }
         let may_be_undefined = [was, is].iter().any(|it| it.is_optional && !it.is_rest);
         let [before, after] = [was, is].map(|Parameter { slot, .. }| match may_be_undefined {
             true => Slot { ty: slot.ty.or_undefined(), ..slot.clone() },
@@ -285,6 +293,12 @@ impl<'s> Comparer<'s> {
     }
 }
 
+/// The defaults in a parameter's pattern, by key.
+fn destructured_defaults(parameter: Definition<'_>) -> BTreeMap<&str, Definition<'_>> {
+    let properties = parameter.child(OBJECT_PATTERN).into_iter().flat_map(operands);
+    properties.filter_map(|it| Some((it.text(), operands(it.child(DEFAULTED)?.child(DEFAULT)?).next()?))).collect()
+}
+
 /// Whether two defaults are the same expression, or name constants that are the same literal.
 fn is_same_value(old: Definition, new: Definition) -> bool {
     let [before, after] = [old, new].map(|value| {
@@ -294,15 +308,5 @@ fn is_same_value(old: Definition, new: Definition) -> bool {
     if before.is_some() && after.is_some() {
         return before == after;
     }
-    Syntax::of(old) == Syntax::of(new) || inlined(old, MOST_CONSTANTS) == inlined(new, MOST_CONSTANTS)
-}
-
-/// An expression with the tree's constants replaced by their values.
-fn inlined(value: Definition, depth: u32) -> Syntax {
-    Syntax::read(value, &|part| {
-        let [constant] = part.resolve()[..] else { return None };
-        let is_constant = constant.kind() == VARIABLE && constant.bits() & bits::CONST != 0;
-        let is_small = depth > 0 && constant.subtree().nth(MOST_NODES).is_none();
-        Some(inlined(values::initializer(constant).filter(|_| is_constant && is_small)?, depth - 1))
-    })
+    Syntax::of(old) == Syntax::of(new) || values::inlined(old) == values::inlined(new)
 }

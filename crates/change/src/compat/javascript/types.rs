@@ -12,7 +12,7 @@ use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
 
 use super::shapes::{Shape, is_constructor_function};
-use super::{evaluate, values};
+use super::{evaluate, platform, values};
 use crate::compat::side::Definition;
 
 /// A type with more `[]` and `[K]` after it than this is not evaluated.
@@ -78,6 +78,9 @@ pub(super) struct Written<'s> {
     /// How many values' names led here.
     pub depth: u32,
 }
+
+/// The mark of a mapped type that only copies members, as `{ [K in keyof T]?: T[K] }` does.
+pub(super) const COPY: &str = "copy";
 
 /// The number of the variable that `this` is.
 pub(super) const THIS_VARIABLE: u32 = u32::MAX;
@@ -176,8 +179,12 @@ impl<'s> Declared<'s> {
 
     /// One of its parts, with the arguments in place.
     pub fn open(&self, part: Definition<'s>) -> Written<'s> {
+        self.open_at(part, 0)
+    }
+
+    pub fn open_at(&self, part: Definition<'s>, depth: u32) -> Written<'s> {
         let this = Type::Variable(THIS_VARIABLE, Some(Rc::new(Type::Declared(self.clone()))));
-        Written::new(values::class_or_self(part)).bind(Node::ROOT, this).apply(&self.arguments)
+        Written::reached(values::class_or_self(part), depth).bind(Node::ROOT, this).apply(&self.arguments)
     }
 }
 
@@ -243,6 +250,14 @@ impl<'s> Written<'s> {
         Written { at, ..self.clone() }
     }
 
+    pub fn at_depth(&self, depth: u32) -> Written<'s> {
+        Written { depth: depth.max(self.depth), ..self.clone() }
+    }
+
+    pub fn deeper(&self) -> Written<'s> {
+        self.at_depth(self.depth + 1)
+    }
+
     pub fn bind(mut self, declaration: Node, ty: Type<'s>) -> Written<'s> {
         Rc::make_mut(&mut self.bound).push((declaration, ty));
         self
@@ -304,6 +319,7 @@ impl<'s> Written<'s> {
             TYPE_LITERAL | CONSTRUCTOR_TYPE => Type::Object(self.to(node)),
             TYPE_NAME | MEMBER | IMPORT_TYPE => self.reference(node, node),
             GENERIC_TYPE => self.reference(first, node),
+            TYPEOF_TYPE if let Some(schema) = values::schema(node) => schema,
             TYPEOF_TYPE if let Some(ty) = values::queried(self, first) => ty,
             TYPEOF_TYPE => Type::Operator(TYPEOF_TYPE, outside_name(first).into(), self.type_arguments(node)),
             BIND_INFERRED | BIND_TYPE_PARAMETER => self.parameter(node).unwrap_or(Type::Inferred),
@@ -352,7 +368,7 @@ impl<'s> Written<'s> {
         self.bound_to(bindings[bindings.of(name.node)?].declaration)
     }
 
-    fn type_arguments(&self, holder: Definition<'s>) -> Types<'s> {
+    pub fn type_arguments(&self, holder: Definition<'s>) -> Types<'s> {
         holder.child(TYPE_ARGUMENTS).into_iter().flat_map(operands).map(|argument| self.read(argument)).collect()
     }
 
@@ -383,6 +399,7 @@ impl<'s> Written<'s> {
         }
         let mark = match (node.kind(), bindings.of(node.node)) {
             (QUERIED_NAME, Some(parameter)) => bindings[parameter].position.to_string(),
+            (MAPPED_TYPE, _) if is_copy(node) == Some(true) => COPY.to_owned(),
             (ADDED_MODIFIER, _) => (node.bits() & !bits::OTHER_FORM).to_string(),
             _ => format!("{}{}", node.bits(), node.text()),
         };
@@ -390,11 +407,18 @@ impl<'s> Written<'s> {
     }
 }
 
+fn is_copy(mapped: Definition) -> Option<bool> {
+    let [key, keys, value, ..] = operands(mapped).collect::<Vec<_>>()[..] else { return None };
+    let object = keys.child(KEYOF_TYPE)?.child(TYPE_NAME)?;
+    let indexed = value.child(INDEXED_TYPE).filter(|_| value.kind() == ANNOTATION)?;
+    Some(operands(indexed).map(|it| (it.kind(), it.text())).eq([object, key].map(|it| (TYPE_NAME, it.text()))))
+}
+
 /// One spelling for a name from outside, however it is imported.
-fn outside_name(name: Definition) -> String {
+pub(super) fn outside_name(name: Definition) -> String {
     let imported = name.child(MODULE_NAME).map(|module| format!("{}.{}", module.text(), name.text()));
     let path = imported.or_else(|| name.passed_on()).or_else(|| name.imported_name()).unwrap_or_else(|| name.quote());
-    path.trim_start_matches("node:").trim_start_matches("globalThis.").replace(".default.", ".")
+    platform::respelled(&path)
 }
 
 /// The `[]` and `[K]` that a type ends with, last first.

@@ -12,8 +12,9 @@ use canontra_lang_javascript::kinds::*;
 use foldhash::{HashMap, HashSet};
 
 use super::difference::Supplier;
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, copied};
 use super::generics::variables;
+use super::platform::{is_among, is_view};
 use super::relate::origin;
 use super::shapes::{STATIC_PREFIX, Shape, Slot};
 use super::signatures::Signature;
@@ -24,10 +25,11 @@ use crate::compat::Api;
 /// The platform's generic types whose arguments the compiler treats as covariant.
 const COVARIANT_TYPES: &str = "Promise PromiseLike Awaited Set ReadonlySet Map ReadonlyMap WeakRef ArrayLike Iterable \
     Iterator IterableIterator IteratorResult Generator AsyncIterable AsyncIterator AsyncIterableIterator \
-    AsyncGenerator ReadableStream Partial Required Readonly NonNullable ReturnType react.PropsWithChildren";
+    AsyncGenerator ReadableStream Partial Required Readonly NonNullable ReturnType InstanceType react.PropsWithChildren";
 
 /// Those that consume their first argument.
-const CONTRAVARIANT_TYPES: &str = "WritableStream react.FC react.FunctionComponent react.ComponentType react.Dispatch";
+const CONTRAVARIANT_TYPES: &str =
+    "WritableStream react.FC react.ComponentType react.ForwardRefExoticComponent react.Dispatch";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Suppliers {
@@ -36,7 +38,7 @@ pub(super) struct Suppliers {
 }
 
 pub(super) const COVARIANT: Suppliers = Suppliers { library: true, client: false };
-const CONTRAVARIANT: Suppliers = Suppliers { library: false, client: true };
+pub(super) const CONTRAVARIANT: Suppliers = Suppliers { library: false, client: true };
 pub(super) const BOTH: Suppliers = Suppliers { library: true, client: true };
 
 impl Suppliers {
@@ -64,12 +66,11 @@ impl Suppliers {
 }
 
 pub(super) fn outside_variance(name: &str, place: usize) -> Suppliers {
-    let is_among = |names: &str| names.split(' ').any(|it| it == name);
     match (name, place) {
         ("Generator" | "AsyncGenerator" | "Iterator" | "AsyncIterator", 2) => CONTRAVARIANT,
         ("Record", 1) | ("Pick" | "Omit" | "Exclude" | "Extract", 0) => COVARIANT,
-        _ if is_among(COVARIANT_TYPES) => COVARIANT,
-        _ if is_among(CONTRAVARIANT_TYPES) => CONTRAVARIANT,
+        _ if is_among(COVARIANT_TYPES, name) || is_view(name) => COVARIANT,
+        _ if is_among(CONTRAVARIANT_TYPES, name) => CONTRAVARIANT,
         _ => BOTH,
     }
 }
@@ -228,6 +229,15 @@ impl<'s> Walk<'s> {
             }
             // A test for a type gives clients values of it.
             Type::Operator(TYPE_PREDICATE, _, parts) => parts.iter().for_each(|part| self.walk(part, way)),
+            // Clients that only pass a type's keys supply none of its values.
+            Type::Operator(KEYOF_TYPE, _, parts)
+                if let [Type::Declared(map)] = &**parts
+                    && map.arguments.is_empty()
+                    && self.outer.through(way) == CONTRAVARIANT =>
+            {
+                self.meet(map, COVARIANT)
+            }
+            _ if let Some(copied) = copied(ty) => self.walk(&copied, way),
             Type::Operator(operator, _, parts) => {
                 for (place, part) in parts.iter().enumerate() {
                     self.walk(part, way.through(operand_variance(*operator, parts, place)));

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use canontra_engine::Item;
+use canontra_identity::SymbolId;
 use canontra_ir::{Marks, Node, Tree};
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
@@ -24,6 +25,8 @@ pub(super) mod fact {
     pub const TYPE_ONLY: u8 = 5;
     /// The file has JSX. The value lists the locals whose names its digests leave out, with spaces between.
     pub const JSX: u8 = 6;
+    /// The name in `export as namespace`, by which scripts see the module.
+    pub const GLOBAL_NAME: u8 = 7;
 }
 
 pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
@@ -46,6 +49,8 @@ pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
             // What is public under its own symbol is not used by being exported.
             ANY_NAME if !matches!(tree.kind(tree.parent(node)), MEMBER | IMPORT_ALIAS) => file.settle(node),
             GLOBAL => file.fact(file.owner(node), fact::GLOBAL, b""),
+            EXPORT_GLOBAL => file.fact(FILE, fact::GLOBAL_NAME, tree.bytes(node)),
+            RETURN | EXPRESSION_BODY => returned_call(file, node),
             AMBIENT_MODULE => file.fact(file.owner(node), fact::AMBIENT, tree.bytes(node)),
             COMMENT => {
                 referenced_path(tree.bytes(node)).into_iter().for_each(|it| file.fact(FILE, fact::REFERENCE, it))
@@ -82,6 +87,26 @@ fn actual_module(file: &mut Extraction, callee: Node) {
         let word = file.word(&[super::SPECIFIER.as_bytes(), tree.bytes(name)].concat());
         let path = file.path(Path::Text(word));
         file.mention(callee, path);
+    }
+}
+
+/// A function that declares no result has that of the call that it ends by returning.
+fn returned_call(file: &mut Extraction, exit: Node) {
+    let tree = file.tree;
+    let mut value = tree.subtree(exit).skip(1).skip_while(|&node| tree.kind(node) == AWAIT);
+    let Some((call, callee)) = value.next().zip(value.next()) else { return };
+    if tree.kind(call) != CALL || tree.kind(callee) != NAME || file.bindings.of(callee).is_none() {
+        return;
+    }
+    let symbol = file.owner(exit);
+    let declaration = file.outline.symbol(SymbolId(symbol)).node;
+    let function = if tree.kind(declaration) == FUNCTION_VARIABLE { declaration.next() } else { declaration };
+    let is_own = tree.parent(exit) == function || tree.parent(tree.parent(exit)) == function;
+    if is_own
+        && tree.children(function).all(|part| tree.kind(part) != ANNOTATION)
+        && let Some(path) = file.root(callee, symbol)
+    {
+        file.links.mentions.push(Mention { symbol, path, writes: false, in_signature: true });
     }
 }
 

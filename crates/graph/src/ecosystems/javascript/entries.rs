@@ -12,11 +12,11 @@ use crate::{FileId, Sources};
 
 /// Folders whose code is not for clients.
 const UNPUBLISHED_FOLDERS: &str = "test tests __tests__ __mocks__ __fixtures__ fixtures spec e2e example examples demo \
-    bench benchmark benchmarks docs scripts node_modules";
+    bench benchmark benchmarks docs playground scripts node_modules";
 
 /// What ends the stem of a file that is not for clients.
-const UNPUBLISHED_SUFFIXES: [&str; 8] =
-    [".test", ".spec", "-test", "_test", ".test-d", ".bench", ".stories", ".config"];
+const UNPUBLISHED_SUFFIXES: [&str; 9] =
+    [".test", ".spec", "-test", "_test", ".test-d", ".bench", ".stories", ".config", ".conf"];
 
 /// A module that clients can import.
 pub(super) struct Entry {
@@ -24,10 +24,18 @@ pub(super) struct Entry {
     pub module: String,
     /// Its variants, such as an ES module and a CommonJS build.
     pub files: Found,
+    /// The JavaScript that runs, where `files` are its declarations.
+    pub code: Found,
     /// Whether its package says that `require` can load it.
     pub is_requirable: bool,
     /// Whether it is meant for clients, and is not merely a file that they could reach.
     pub is_promised: bool,
+}
+
+impl Entry {
+    pub fn new(module: String, files: Found) -> Entry {
+        Entry { module, files, code: Found::new(), is_requirable: false, is_promised: true }
+    }
 }
 
 /// What each package publishes, and every file that belongs to no package.
@@ -47,14 +55,8 @@ pub(super) fn entries(sources: &Sources, locator: &Locator) -> Vec<Entry> {
             _ => {}
         }
     }
-    let loose = by_stem.into_iter().map(|(stem, files)| Entry {
-        module: stem.to_owned(),
-        files,
-        is_requirable: false,
-        is_promised: true,
-    });
-    entries.extend(loose);
-    entries.iter_mut().for_each(|entry| keep_best_typed(sources, &mut entry.files));
+    entries.extend(by_stem.into_iter().map(|(stem, files)| Entry::new(stem.to_owned(), files)));
+    entries.iter_mut().for_each(|entry| keep_best_typed(sources, entry));
     entries.retain(|entry| !entry.files.is_empty());
     entries
 }
@@ -64,10 +66,8 @@ fn of_package(sources: &Sources, locator: &Locator, package: &Package) -> Vec<En
         return Vec::new();
     }
     let entry = |subpath: String| Entry {
-        module: format!("{}{subpath}", package.name()),
-        files: locator.published(package, &subpath),
         is_requirable: package.is_requirable(&subpath),
-        is_promised: true,
+        ..Entry::new(format!("{}{subpath}", package.name()), locator.published(package, &subpath))
     };
     let mut subpaths = Vec::new();
     // Such a pattern only undoes what `exports` closes, and gives build products such as chunks too.
@@ -118,7 +118,8 @@ fn deep_entries(sources: &Sources, locator: &Locator, package: &Package) -> Vec<
             modules.entry(module(path)).or_default().push(file);
         }
     }
-    let entry = |(module, files)| Entry { is_promised: shown.contains(&module), module, files, is_requirable: false };
+    let entry =
+        |(module, files): (String, _)| Entry { is_promised: shown.contains(&module), ..Entry::new(module, files) };
     modules.into_iter().map(entry).collect()
 }
 
@@ -158,8 +159,9 @@ fn is_published(path: &str) -> bool {
         || stem == "test")
 }
 
-fn keep_best_typed(sources: &Sources, files: &mut Found) {
+fn keep_best_typed(sources: &Sources, Entry { files, code, .. }: &mut Entry) {
     let best = files.iter().map(|&file| type_detail(sources, file)).max();
+    code.extend(files.iter().copied().filter(|&file| best == Some(3) && type_detail(sources, file) == 1));
     files.retain(|file| Some(type_detail(sources, *file)) == best);
     files.sort_unstable();
     files.dedup();

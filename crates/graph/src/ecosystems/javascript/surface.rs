@@ -27,7 +27,7 @@ pub(super) fn surface<'a>(
     let entries = match clients {
         Clients::OfTree => entries(ecosystem.sources, &ecosystem.locator),
         Clients::OfFile => {
-            vec![Entry { module: String::new(), files: smallvec![0], is_requirable: false, is_promised: true }]
+            vec![Entry::new(String::new(), smallvec![0])]
         }
     };
     let mut lister = Lister { ecosystem, resolver, module: String::new(), file: 0, exports: Vec::new() };
@@ -63,6 +63,7 @@ impl<'a> Lister<'_, 'a, '_> {
             self.file = file;
             self.members("", &mut vec![Target::Module(file)]);
         }
+        self.withhold_unimplemented(&entry.code, first);
         // A module with no names is still loaded for its effects or its data.
         let is_bare = self.exports.len() == first;
         if clients == Clients::OfTree {
@@ -73,10 +74,29 @@ impl<'a> Lister<'_, 'a, '_> {
         }
     }
 
+    /// Makes each of the latest exports only a type if no code beside its declaration gives it.
+    fn withhold_unimplemented(&mut self, code: &[FileId], first: usize) {
+        let ecosystem = self.ecosystem;
+        let is_given = |export: &Export<Targets>| code.iter().any(|&file| ecosystem.gives(file, &export.name));
+        let shows_all = |&file: &FileId| {
+            let starred = ecosystem.starred(file);
+            !ecosystem.is_open(file) && starred.open.is_empty() && !starred.has_external
+        };
+        let exports = &mut self.exports[first..];
+        if code.iter().all(shows_all) && exports.iter().any(is_given) {
+            let missing = exports.iter_mut().filter(|it| !it.name.contains(['.', ' ']) && !is_given(it));
+            missing.for_each(|export| export.terms.is_type_only = true);
+        }
+    }
+
     /// What `declare global` and `declare module` add to other modules.
     fn augmentations(&mut self, file: FileId) {
         let links = self.ecosystem.sources.links(file);
         let globals = links.facts(fact::GLOBAL).filter(|&(symbol, _)| symbol != FILE).map(|(it, _)| (it, "globalThis"));
+        for (_, name) in links.facts(fact::GLOBAL_NAME) {
+            (self.module, self.file) = ("globalThis".to_owned(), file);
+            self.add(name.to_owned(), Targets::new(), Terms::default(), true);
+        }
         // What is added to a file of the tree counts as that file's.
         let ambient =
             links.facts(fact::AMBIENT).filter(|(_, module)| self.ecosystem.augmented(file, module).is_empty());
