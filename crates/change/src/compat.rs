@@ -24,9 +24,9 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::kinds::{self, Kind};
+use crate::parsed::Parsed;
 use crate::symbols::View;
 use crate::{Change, FileDiff, Level};
-pub(crate) use javascript::shows_change;
 use reached::Reached;
 pub(crate) use reached::{Spellings, by_name::is_python};
 use side::{Definition, Side};
@@ -35,6 +35,11 @@ use side::{Definition, Side};
 pub(crate) struct Finding {
     pub path: String,
     pub change: Change,
+}
+
+/// Whether the rules may tell two versions of a symbol apart. `None` if only its signature can say.
+pub(crate) fn shows_change(path: &str, versions: [(&Parsed, canontra_ir::Node); 2]) -> Option<bool> {
+    python::shows_change(path, versions).or_else(|| javascript::shows_change(path, versions))
 }
 
 /// Says that a list has another length.
@@ -69,6 +74,7 @@ struct Api<'s> {
     new: &'s Side<'s>,
     kept: Vec<Kept>,
     javascript: OnceLock<javascript::Usage>,
+    python: python::PrivateClasses,
 }
 
 /// A name that both versions export.
@@ -193,7 +199,13 @@ impl Comparison<'_> {
             meanings: sides.each_ref().map(|side| side.iter().flat_map(|export| &export.meaning).copied().collect()),
             is_reached: self.differs(&sides[0], &sides[1]),
         });
-        let api = Api { old: self.old, new: self.new, kept: kept.collect(), javascript: OnceLock::new() };
+        let api = Api {
+            old: self.old,
+            new: self.new,
+            kept: kept.collect(),
+            javascript: OnceLock::new(),
+            python: Default::default(),
+        };
         let findings = names.par_iter().flat_map_iter(|(_, [olds, news])| {
             let mut findings = Vec::new();
             match (olds.iter().find(|old| old.is_promised), news.iter().find(|new| new.is_promised)) {
@@ -205,7 +217,9 @@ impl Comparison<'_> {
             }
             findings
         });
-        findings.collect()
+        let mut findings = findings.collect();
+        python::compare_private(&api, &mut findings);
+        findings
     }
 
     fn differs(&self, olds: &[&Export], news: &[&Export]) -> bool {

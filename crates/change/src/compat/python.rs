@@ -1,6 +1,7 @@
 //! Python's rules: every call that worked must still bind the same way, and annotated types must still fit.
 
 mod attributes;
+mod class_rules;
 mod classes;
 mod enums;
 mod generics;
@@ -13,13 +14,14 @@ mod standard;
 mod subtyping;
 mod written;
 
-use canontra_ir::Api;
+use canontra_ir::{Api, Node};
 use canontra_lang_python::kinds::*;
 
-use super::Check;
 use super::side::Definition;
+use super::{Check, is_python};
 use crate::kinds;
-pub(super) use private::is_private_module;
+use crate::parsed::Parsed;
+pub(super) use private::{PrivateClasses, compare as compare_private, is_private_module};
 use subtyping::Types;
 
 /// Aliases and bases are followed this far, which also ends a cycle.
@@ -34,12 +36,21 @@ pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition
             [&olds, &news].map(|all| all.iter().copied().filter(|&one| is_stub(one) == stubs).collect::<Vec<_>>());
         definitions(check, &types, &before, if after.is_empty() { &news } else { &after });
     }
-    private::compare(check, &types);
+    check.api.python.note(&types);
+}
+
+/// Says that a change to a function's body shows, if it makes a generator of that or the reverse.
+pub(super) fn shows_change(path: &str, versions: [(&Parsed, Node); 2]) -> Option<bool> {
+    let yields = |(file, symbol): (&Parsed, Node)| signatures::yields(file.tree(), symbol);
+    (is_python(path) && yields(versions[0]) != yields(versions[1])).then_some(true)
 }
 
 /// What `name = other` stands for, if that is a function or a class of the tree.
 fn unaliased(definition: Definition<'_>, depth: usize) -> Vec<Definition<'_>> {
     let value = value_of(definition).filter(|_| depth < MOST_DEPTH);
+    if let Some(lambda) = value.filter(|value| value.kind() == LAMBDA && definition.kind() == VARIABLE) {
+        return vec![lambda];
+    }
     let targets: Vec<_> =
         value.into_iter().flat_map(|value| value.resolve()).flat_map(|target| unaliased(target, depth + 1)).collect();
     if targets.iter().any(|&target| Variable::of(target).is_none()) { targets } else { vec![definition] }
@@ -56,7 +67,7 @@ enum Nature {
 fn nature(definition: Definition) -> Nature {
     match definition.kind() {
         CLASS => Nature::Class,
-        FUNCTION | METHOD | GENERIC_FUNCTION | GENERIC_METHOD if !is_property(definition) => Nature::Function,
+        FUNCTION | METHOD | GENERIC_FUNCTION | GENERIC_METHOD | LAMBDA if !is_property(definition) => Nature::Function,
         _ => Nature::Attribute,
     }
 }
@@ -72,7 +83,10 @@ fn definitions<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>]
         [olds, news].map(|all| all.iter().copied().filter(|&one| nature(one) == nature(old)).collect::<Vec<_>>());
     match (nature(old), news.last()) {
         (Nature::Function, Some(_)) => overloads::compare(check, types, &olds, &news),
-        (Nature::Class, Some(&new)) => classes::compare(check, types, old, new),
+        (Nature::Class, Some(&new)) => class_rules::compare(check, types, old, new),
+        (Nature::Attribute, Some(&new)) if let Some((was, is)) = same_wrapping(old, new) => {
+            definitions(check, types, &[was], &[is])
+        }
         (Nature::Attribute, Some(_)) => attributes::compare(check, types, &olds, &news),
         (Nature::Function | Nature::Class, None) if let Some(call) = value_of(last).filter(|it| it.kind() == CALL) => {
             match wrapped(call).filter(|&inner| nature(inner) == nature(old)) {
@@ -111,10 +125,24 @@ fn is_computed(definition: Definition) -> bool {
     value_of(definition).is_some_and(|value| matches!(value.kind(), CALL | NAME | ATTRIBUTE | LAMBDA | SUBSCRIPT))
 }
 
-/// The `f` of `decorator(f)`, whose signature that is taken to keep.
+/// The `f` of `decorator(f)` or of `outer(inner("name", f))`, whose signature that is taken to keep.
 fn wrapped(call: Definition<'_>) -> Option<Definition<'_>> {
-    let argument = call.children().nth(1).filter(|_| !last_name(call).starts_with("partial"))?;
-    argument.resolve().into_iter().flat_map(|target| unaliased(target, 0)).last()
+    let mut arguments = call.children().skip(1).filter(|_| !last_name(call).starts_with("partial"));
+    arguments.find(|it| it.kind() != STRING).and_then(|it| if it.kind() == CALL { wrapped(it) } else { named_by(it) })
+}
+
+/// The functions that two variables wrap in the same way, as in `name = cache(_name)`.
+fn same_wrapping<'s>(old: Definition<'s>, new: Definition<'s>) -> Option<(Definition<'s>, Definition<'s>)> {
+    let (was, is) =
+        value_of(old).zip(value_of(new)).filter(|(was, is)| was.kind() == CALL && was.quote() == is.quote())?;
+    let is_wrapper = matches!(last_name(was), "cache" | "lru_cache" | "partial" | "staticmethod" | "contextmanager");
+    named_by(was.children().nth(1)?)
+        .zip(named_by(is.children().nth(1)?))
+        .filter(|&(was, _)| is_wrapper && nature(was) == Nature::Function)
+}
+
+fn named_by(name: Definition<'_>) -> Option<Definition<'_>> {
+    meanings(name).into_iter().flat_map(|target| unaliased(target, 0)).last()
 }
 
 /// The parts of a variable, a field, a type alias or a `self.name` that is assigned.
@@ -145,7 +173,9 @@ impl<'s> Variable<'s> {
                 Some(Variable { annotation, value })
             }
             VARIABLE | TYPE_ALIAS | FIELD => {
-                let statement = definition.child(ANNOTATED_ASSIGN).or(definition.child(ASSIGN));
+                // It may be one of several targets, as in `a = b = value`.
+                let shared = || definition.parent().filter(|outer| outer.kind() == ASSIGN);
+                let statement = definition.child(ANNOTATED_ASSIGN).or(definition.child(ASSIGN)).or_else(shared);
                 let binds =
                     |node: &Definition| node.tree().role(node.node).name.is_some_and(|name| name.binds.is_some());
                 let value = statement.and_then(inner).filter(|first| !binds(first));
@@ -164,6 +194,7 @@ impl<'s> Variable<'s> {
 
 /// The last name of a path, or of what a call or a subscript applies.
 fn last_name(mut node: Definition<'_>) -> &str {
+    node = node.children().last().filter(|_| node.kind() == QUOTED_TYPE).unwrap_or(node);
     while let (CALL | SUBSCRIPT, Some(applied)) = (node.kind(), node.children().next()) {
         node = applied;
     }
@@ -200,6 +231,15 @@ fn subscripts(written: Definition<'_>) -> Vec<Definition<'_>> {
         Some(index) if matches!(index.kind(), TUPLE | LITERAL_MEMBERS) => index.children().collect(),
         index => Vec::from_iter(index),
     }
+}
+
+/// What a path means. In the body of a class or the signature of a method, a bare name may mean a member.
+fn meanings(name: Definition<'_>) -> Vec<Definition<'_>> {
+    let class = outward(name).find(|outer| outer.kind() == CLASS).filter(|_| name.kind() == NAME);
+    let members = class.into_iter().flat_map(classes::members);
+    let is_meant = |member: &Definition| member.text() == name.text() && outward(name).all(|it| it.node != member.node);
+    let own: Vec<Definition> = members.filter(is_meant).collect();
+    if own.is_empty() { name.resolve() } else { own }
 }
 
 /// A node and all that are round it.

@@ -60,8 +60,13 @@ pub(super) fn check(comparison: &Comparison) -> Vec<Finding> {
 
     // A type that clients cannot name is API once a signature hands it to them. Its methods may hand them more.
     let mut done = HashSet::default();
-    let api =
-        &super::Api { old: comparison.old, new: comparison.new, kept: Vec::new(), javascript: Default::default() };
+    let api = &super::Api {
+        old: comparison.old,
+        new: comparison.new,
+        kept: Vec::new(),
+        javascript: Default::default(),
+        python: Default::default(),
+    };
     loop {
         let (olds, news) = (old.unnamed_types(), new.unnamed_types());
         let names: Vec<&String> =
@@ -146,6 +151,9 @@ fn export<'a>(check: &mut Check, old: (&'a Api<'a>, &[&Export]), new: (&'a Api<'
             .map(|all| all.iter().filter(|item| namespace(item.node) == space).cloned().collect::<Vec<_>>());
         match (before.first(), after.first()) {
             (Some(_), Some(_)) => {
+                if is_ambiguous(&after) && before.len() == 1 {
+                    check.report(&kinds::EXPORT_REMOVED, &after[1].node, "is now ambiguous, as two globs give it");
+                }
                 presence::compare(check, &before, &after);
                 alternatives(check, &before, &after, declaration);
             }
@@ -158,6 +166,16 @@ fn export<'a>(check: &mut Check, old: (&'a Api<'a>, &[&Export]), new: (&'a Api<'
             _ => {}
         }
     }
+}
+
+/// Whether the declarations of one name are of several modules, and under no condition.
+fn is_ambiguous(items: &[Item]) -> bool {
+    let is_plain = |item: &Item| {
+        matches!(item.node.kind(), FUNCTION | GLOBAL | STRUCT | ENUM | TRAIT | TYPE_ALIAS)
+            && item.scope.api.read_input(item.node.symbol()).is_none()
+            && presence::of(item) == Condition::always()
+    };
+    matches!(items, [first, second] if api::key(first.node) != api::key(second.node)) && items.iter().all(is_plain)
 }
 
 /// With a declaration for each configuration, each old one is compared with the new ones that take its place: that

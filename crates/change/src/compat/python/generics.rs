@@ -6,9 +6,9 @@ use canontra_lang_python::kinds::*;
 use foldhash::HashMap;
 
 use super::classes::{Class, base_class, bases, scope};
-use super::subtyping::{Types, applied, head};
+use super::subtyping::{Types, Variance, applied, head};
 use super::written::named;
-use super::{keyword, last_name, outward, subscripts, value_of};
+use super::{is_given, keyword, last_name, outward, subscripts, value_of};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 use crate::compat::{Check, recounted};
@@ -28,6 +28,8 @@ pub(super) struct TypeVariable<'s> {
     /// Its bound, or the types that it is limited to.
     pub limits: Vec<Definition<'s>>,
     default: Option<Definition<'s>>,
+    /// `None` if it is left to be inferred.
+    pub variance: Option<Variance>,
     /// Where it is named.
     at: Definition<'s>,
 }
@@ -43,12 +45,17 @@ impl<'s> TypeVariable<'s> {
             let bound = (parameter.bits() & bits::type_parameter::BOUND != 0).then(|| written.next()).flatten();
             let limits =
                 bound.into_iter().flat_map(|it| if it.kind() == TUPLE { it.children().collect() } else { vec![it] });
-            return Some(TypeVariable { name, limits: limits.collect(), default: written.next(), at });
+            return Some(TypeVariable { name, limits: limits.collect(), default: written.next(), variance: None, at });
         }
         let is_declaration = |call: &Definition| matches!(last_name(*call), "TypeVar" | "ParamSpec" | "TypeVarTuple");
         let call = at.resolve().pop().and_then(value_of).filter(|it| it.kind() == CALL).filter(is_declaration)?;
         let limits = call.children().skip(2).filter(|limit| limit.kind() != KEYWORD).chain(keyword(call, "bound"));
-        Some(TypeVariable { name, limits: limits.collect(), default: keyword(call, "default"), at })
+        let variance = match ["covariant", "contravariant", "infer_variance"].map(|name| is_given(call, name, true)) {
+            [true, ..] => Some(Variance::Covariant),
+            [_, true, _] => Some(Variance::Contravariant),
+            [.., is_inferred] => (!is_inferred).then_some(Variance::Invariant),
+        };
+        Some(TypeVariable { name, limits: limits.collect(), default: keyword(call, "default"), variance, at })
     }
 }
 
@@ -60,7 +67,6 @@ impl<'s> Types<'s> {
         for (old, new) in pairs {
             solver.solve(&self.read(old), &self.read(new));
         }
-        self.origins.take();
         let mut types = self.clone();
         types.solved = solver.solved;
         (types, solver.is_more_general)
@@ -85,9 +91,12 @@ impl<'s> Types<'s> {
             {
                 check.report(&kinds::GENERICS_CHANGED, &new, format!("takes fewer types for `{}`", is.name));
             }
+            let variances = olds.get(place).and_then(|was| was.variance).zip(is.variance);
+            if variances.is_some_and(|(was, is)| was != is && was != Variance::Invariant) {
+                check.report(&kinds::GENERICS_CHANGED, &new, format!("no longer varies with `{}` as it did", is.name));
+            }
             solved.insert(is.name.to_owned(), value);
         }
-        self.origins.take();
         solved
     }
 }

@@ -1,48 +1,65 @@
 //! Classes that clients cannot import, and that a public signature hands them or asks of them.
 
-use canontra_lang_python::kinds::*;
-use foldhash::HashSet;
+use std::collections::BTreeSet;
 
-use super::classes::{self, Class};
+use canontra_graph::Node;
+use canontra_lang_python::kinds::*;
+
+use super::class_rules;
+use super::classes::Class;
 use super::subtyping::{Types, Variance};
+use crate::compat::memo::Memo;
 use crate::compat::side::Definition;
-use crate::compat::{Check, Finding};
+use crate::compat::{Api, Check, Finding};
 use crate::{Level, kinds};
 
 /// The members of such a class may lead to others, which are followed this far.
-const MOST_HOPS: usize = 4;
+const MOST_HOPS: usize = 3;
 
-/// Reports what breaks in those that some types were seen to name.
-pub(super) fn compare(check: &mut Check, types: &Types) {
-    let mut done = HashSet::default();
+/// Both versions of each that the types compared so far have named, and whether clients supply it there.
+#[derive(Default)]
+pub(in crate::compat) struct PrivateClasses(Memo<([Node; 2], bool), ()>);
+
+impl PrivateClasses {
+    pub(super) fn note(&self, types: &Types) {
+        let private =
+            types.reached.take().into_iter().filter(|&([old, new], _)| old.text() == new.text() && is_private(old));
+        let keys = private.map(|(both, variance)| (both.map(|it| it.symbol()), variance == Variance::Contravariant));
+        self.0.lock().extend(keys.map(|key| (key, ())));
+    }
+}
+
+/// Reports what breaks in those that the exports' signatures have named.
+pub(in crate::compat) fn compare(api: &Api, findings: &mut Vec<Finding>) {
+    let mut done = BTreeSet::new();
     for _ in 0..MOST_HOPS {
-        for ([old, new], variance) in types.reached.take() {
-            let is_supplied = variance == Variance::Contravariant;
-            if old.text() != new.text() || !is_private(old) || !done.insert((old.symbol(), is_supplied)) {
-                continue;
-            }
-            // Clients supply no class of their own, unless it need only have a shape.
-            let class = Class::without_members(old);
-            let (is_dictionary, is_protocol) = (class.derives(&["TypedDict"]), class.is_protocol());
-            if is_supplied && !is_dictionary && !is_protocol {
-                continue;
-            }
-            let matters = |Finding { change, .. }: &Finding| match change.kind {
-                _ if change.symbol.ends_with(".__init__") || change.symbol.ends_with(".__new__") => {
-                    is_dictionary && is_supplied
-                }
-                kind if *kind == kinds::REQUIRED_MEMBER_ADDED => is_supplied,
-                _ => !(is_protocol && is_supplied),
-            };
-            let found = check.trial(|check| {
-                check.symbol = old.text().to_owned();
-                classes::compare(check, types, old, new)
-            });
-            check
-                .findings
-                .extend(found.into_iter().filter(|it| it.change.kind.level == Level::Breaking && matters(it)));
+        let named: BTreeSet<_> =
+            api.python.0.lock().drain().map(|(key, ())| key).filter(|&key| done.insert(key)).collect();
+        for ([old, new], is_supplied) in named {
+            let Some((old, new)) = api.old.definition(old).zip(api.new.definition(new)) else { continue };
+            compare_class(&mut Check { symbol: old.text().to_owned(), findings, api }, old, new, is_supplied);
         }
     }
+}
+
+fn compare_class<'s>(check: &mut Check, old: Definition<'s>, new: Definition<'s>, is_supplied: bool) {
+    // Clients supply no class of their own, unless it need only have a shape.
+    let class = Class::without_members(old);
+    let (is_dictionary, is_protocol) = (class.derives(&["TypedDict"]), class.is_protocol());
+    if is_supplied && !is_dictionary && !is_protocol {
+        return;
+    }
+    let matters = |Finding { change, .. }: &Finding| match change.kind {
+        _ if change.symbol.ends_with(".__init__") || change.symbol.ends_with(".__new__") => {
+            is_dictionary && is_supplied
+        }
+        kind if *kind == kinds::REQUIRED_MEMBER_ADDED => is_supplied,
+        _ => !(is_protocol && is_supplied),
+    };
+    let types = Types::default();
+    let found = check.trial(|check| class_rules::compare(check, &types, old, new));
+    check.findings.extend(found.into_iter().filter(|it| it.change.kind.level == Level::Breaking && matters(it)));
+    check.api.python.note(&types);
 }
 
 /// One in a private module may be re-exported all the same. Its findings are then made twice, and reported once.

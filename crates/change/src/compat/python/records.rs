@@ -104,7 +104,8 @@ pub(super) fn compare_made<'s>(check: &mut Check, types: &Types<'s>, old: Defini
     }
     let added = after.split_off(before.len().min(after.len()));
     let is_optional = |(_, written): &Entry| match last_name(new) {
-        "namedtuple" | "NamedTuple" => keyword(new, "defaults").is_some(),
+        // A longer tuple unpacks into more names.
+        "namedtuple" | "NamedTuple" => false,
         _ => !is_dictionary || is_given(new, "total", false) || written.map(last_name) == Some("NotRequired"),
     };
     if before.iter().map(|it| it.0).ne(after.iter().map(|it| it.0)) || !added.iter().all(is_optional) {

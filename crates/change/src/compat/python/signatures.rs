@@ -1,6 +1,6 @@
 //! Functions: how calls bind, and the types of their parameters and results.
 
-use canontra_ir::{Flow, Kind, Marks};
+use canontra_ir::{Flow, Marks, Node, Tree};
 use canontra_lang_python::kinds::bits::parameter::{
     KEYWORD_ONLY, ORDINARY, POSITIONAL_ONLY, VAR_KEYWORD, VAR_POSITIONAL,
 };
@@ -8,7 +8,7 @@ use canontra_lang_python::kinds::*;
 use foldhash::HashMap;
 
 use super::subtyping::{Types, Variance};
-use super::{MOST_DEPTH, Variable, decorators, has_decorator, is_stub, last_name, outward, subscripts};
+use super::{MOST_DEPTH, Variable, decorators, has_decorator, is_stub, last_name, meanings, subscripts};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
@@ -100,22 +100,27 @@ fn is_manager(function: Definition) -> bool {
     MANAGERS.iter().any(|name| has_decorator(function, name))
 }
 
-/// The nodes of some kinds in a function's own body, and not in a function inside it.
-fn own_nodes<'s>(function: Definition<'s>, kinds: &[Kind]) -> impl Iterator<Item = Definition<'s>> {
-    let is_own = move |part: &Definition| {
-        let owner = outward(*part).find(|outer| outer.tree().role(outer.node).flow == Flow::Function);
-        owner.is_some_and(|owner| owner.node == function.node)
+/// The nodes of a function, less those of the functions inside it.
+fn own_nodes(tree: &Tree, function: Node) -> impl Iterator<Item = Node> {
+    let next = move |&node: &Node| {
+        let is_inner = node != function && tree.role(node).flow == Flow::Function;
+        Some(if is_inner { tree.end(node) } else { node.next() }).filter(|&next| next < tree.end(function))
     };
-    function.subtree().filter(|part| kinds.contains(&part.kind())).filter(is_own)
+    std::iter::successors(Some(function), next)
+}
+
+pub(super) fn yields(tree: &Tree, function: Node) -> bool {
+    own_nodes(tree, function).any(|node| matches!(tree.kind(node), YIELD | YIELD_FROM))
 }
 
 fn is_generator(function: Definition) -> bool {
-    own_nodes(function, &[YIELD, YIELD_FROM]).next().is_some()
+    yields(function.tree(), function.node)
 }
 
 /// Whether a function that is no generator is seen to give no iterator either.
 fn gives_no_iterator(function: Definition) -> bool {
-    let mut values = own_nodes(function, &[RETURN]).filter_map(|statement| statement.children().next());
+    let own = own_nodes(function.tree(), function.node).map(|node| function.at(node));
+    let mut values = own.filter(|part| part.kind() == RETURN).filter_map(|statement| statement.children().next());
     function.bits() & bits::ASYNC != 0
         || values.any(|value| match value.kind() {
             CALL => matches!(last_name(value), "list" | "sorted" | "tuple"),
@@ -126,10 +131,8 @@ fn gives_no_iterator(function: Definition) -> bool {
 /// Whether one function is an asynchronous generator, and the other is a plain one that returns the like.
 fn both_give_streams(old: Definition, new: Definition) -> bool {
     [old, new].into_iter().all(|function| match function.bits() & bits::ASYNC {
-        0 => returns(function).is_some_and(|written| {
-            let spelled = written.children().last().filter(|_| written.kind() == QUOTED_TYPE).unwrap_or(written);
-            matches!(last_name(spelled), "AsyncIterator" | "AsyncIterable" | "AsyncGenerator")
-        }),
+        0 => returns(function)
+            .is_some_and(|it| matches!(last_name(it), "AsyncIterator" | "AsyncIterable" | "AsyncGenerator")),
         _ => is_generator(function),
     })
 }
@@ -282,7 +285,7 @@ fn parameter<'s>(check: &mut Check, types: &Types<'s>, old: &Parameter<'s>, new:
 /// An expression, with the names of constants replaced by their values.
 pub(super) fn value(expression: Definition, depth: usize) -> Type {
     Type::read(expression, &|part| {
-        let [constant] = part.resolve()[..] else { return None };
+        let [constant] = meanings(part)[..] else { return None };
         // A release is bound to have another number.
         if constant.text().starts_with("__version") {
             return None;

@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use canontra_graph::Node;
 use canontra_lang_python::kinds::*;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use super::classes::Class;
-use super::generics::{Arguments, Solution, VARIABLE_HEAD, substitute};
+use super::classes::{Class, base_class, bases};
+use super::generics::{Arguments, Solution, VARIABLE_HEAD, substitute, variables};
 use super::namesakes::{self, Origin};
 use super::standard;
+use super::written::named;
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
@@ -30,14 +30,12 @@ pub(super) enum Variance {
 #[derive(Clone, Default)]
 pub(super) struct Types<'s> {
     classes: Rc<RefCell<HashMap<String, Vec<&'s str>>>>,
-    /// Those classes, each with whether it is old.
-    learned: Rc<RefCell<HashSet<(bool, Node)>>>,
+    /// Those classes, by name and by whether they are old.
+    learned: Rc<RefCell<HashMap<(&'s str, bool), Vec<Definition<'s>>>>>,
     /// What the type variables of a class's bases stand for in it.
     pub arguments: Rc<Arguments<'s>>,
     /// What the new version's type variables stand for in the old version's uses.
     pub solved: Solution,
-    /// Where the classes come from that the type being read names.
-    pub origins: RefCell<Vec<Origin<'s>>>,
     /// The classes that both versions of a type have named, and how clients meet that type.
     pub reached: Rc<RefCell<Vec<([Definition<'s>; 2], Variance)>>>,
     /// Whether a protocol is met only by inheritance, which ends a recursion.
@@ -67,7 +65,7 @@ impl<'s> Types<'s> {
         old: Definition<'s>,
         new: Definition<'s>,
     ) {
-        let [(before, olds), (after, news)] = [old, new].map(|written| (self.read(written), self.origins.take()));
+        let [(before, olds), (after, news)] = [old, new].map(|written| self.read_with_origins(written));
         let after = substitute(&after, &self.solved);
         self.match_classes(check, variance, &olds, &news, before != after);
         let olds: Vec<Origin> = olds.into_iter().filter_map(|origin| origin.in_version(new.side)).collect();
@@ -111,10 +109,32 @@ impl<'s> Types<'s> {
     }
 
     pub fn learn(&self, class: Definition<'s>) {
-        if self.learned.borrow_mut().insert((class.side.is_old, class.symbol())) {
+        let mut learned = self.learned.borrow_mut();
+        let namesakes = learned.entry((class.text(), class.side.is_old)).or_default();
+        if namesakes.iter().all(|known| known.symbol() != class.symbol()) {
+            namesakes.push(class);
             let mut classes = self.classes.borrow_mut();
             classes.entry(class.text().to_owned()).or_default().extend(Class::without_members(class).ancestors());
         }
+    }
+
+    /// The class of the tree with a name, as the new version has it if that is known.
+    fn class(&self, name: &str) -> Option<Definition<'s>> {
+        let learned = self.learned.borrow();
+        let namesakes = learned.iter().filter(|((known, _), _)| *known == name);
+        namesakes.min_by_key(|((_, is_old), _)| *is_old).map(|(_, all)| all[0])
+    }
+
+    /// The generic bases from outside the tree that a class of the tree has, with their arguments.
+    fn applied_bases(&self, name: &str) -> Vec<Type> {
+        let line = self.class(name).into_iter().flat_map(|class| Class::without_members(class).line);
+        let foreign = line.flat_map(bases).filter(|&base| base.kind() == SUBSCRIPT && base_class(base).is_none());
+        foreign.map(|base| self.read(base)).filter(|base| !head(base).1.is_empty()).collect()
+    }
+
+    fn variance(&self, name: &str, place: usize) -> Variance {
+        let Some(class) = self.class(name) else { return standard::variance(name, place) };
+        variables(class).get(place).and_then(|variable| variable.variance).unwrap_or(Variance::Invariant)
     }
 
     /// Whether a value of one type may stand wherever another is wanted.
@@ -166,17 +186,19 @@ impl<'s> Types<'s> {
             {
                 items.iter().all(|own| is_ellipsis(own) || self.fits(own, item))
             }
-            (_, [], [item]) if name == "str" => self.fits(given, item),
+            (_, [], [item]) if let Some(own) = standard::item(name) => self.fits(&named(own), item),
+            (_, [], _) if self.applied_bases(name).iter().any(|own| self.fits_member(own, wanted)) => true,
             ("IO", [], [item]) if name != "IO" => {
                 head(item).0 == if self.is_base(name, "TextIO") { "str" } else { "bytes" }
             }
             // A collection with no arguments holds `Any`.
             (_, [], _) if matches!(name, "list" | "set" | "frozenset" | "dict" | "deque") => true,
             _ if arguments.len() < limits.len() || (name == base && arguments.len() != limits.len()) => false,
-            _ => arguments.iter().zip(limits).all(|(own, limit)| {
-                let either_is_any = head(own).0 == "Any" || head(limit).0 == "Any";
-                either_is_any
-                    || (self.fits(own, limit) && (standard::COVARIANT.contains(&base) || self.fits(limit, own)))
+            _ => arguments.iter().zip(limits).enumerate().all(|(place, (own, limit))| {
+                let variance = self.variance(base, place);
+                [own, limit].iter().any(|it| head(it).0 == "Any")
+                    || ((variance == Variance::Contravariant || self.fits(own, limit))
+                        && (variance == Variance::Covariant || self.fits(limit, own)))
             }),
         }
     }
@@ -204,7 +226,13 @@ pub(super) fn head(written: &Type) -> (&str, &[Type]) {
 
 fn literal_class(written: &Type) -> Option<&'static str> {
     let Type::Node { kind, .. } = written else { return None };
-    let classes =
-        [(STRING, "str"), (BYTES, "bytes"), (INTEGER, "int"), (UNARY, "int"), (TRUE, "bool"), (FALSE, "bool")];
+    let classes = [
+        (STRING, "LiteralString"),
+        (BYTES, "bytes"),
+        (INTEGER, "int"),
+        (UNARY, "int"),
+        (TRUE, "bool"),
+        (FALSE, "bool"),
+    ];
     classes.into_iter().find(|(literal, _)| literal.0 == *kind).map(|(_, class)| class)
 }

@@ -17,7 +17,13 @@ const MOST_STEPS: u32 = 2000;
 
 impl<'s> Types<'s> {
     pub fn read(&self, written: Definition<'s>) -> Type {
-        Reader { types: self, open: RefCell::default(), steps: Cell::new(0) }.read(written)
+        self.read_with_origins(written).0
+    }
+
+    /// The type, and where the classes come from that it names.
+    pub fn read_with_origins(&self, written: Definition<'s>) -> (Type, Vec<Origin<'s>>) {
+        let reader = Reader { types: self, open: RefCell::default(), steps: Cell::new(0), origins: RefCell::default() };
+        (reader.read(written), reader.origins.into_inner())
     }
 }
 
@@ -26,6 +32,7 @@ struct Reader<'t, 's> {
     /// What is being followed. A type that names itself there goes by its name.
     open: RefCell<Vec<(Node, canontra_ir::Node)>>,
     steps: Cell<u32>,
+    origins: RefCell<Vec<Origin<'s>>>,
 }
 
 pub(super) fn named(name: &str) -> Type {
@@ -68,9 +75,11 @@ impl<'s> Reader<'_, 's> {
             return Some(named(node.text()));
         }
         let imported = node.imported_name()?;
-        let Some(&target) = node.resolve().last() else {
+        // `None` may stand in for an import that failed.
+        let is_stand_in = |target| imported.contains('.') && value_of(target).is_some_and(|it| it.kind() == NONE);
+        let Some(target) = node.resolve().into_iter().rfind(|&target| !is_stand_in(target)) else {
             let Type::Named(_) = Type::of(node) else { return None };
-            self.types.origins.borrow_mut().extend(Origin::outside(node, &imported));
+            self.origins.borrow_mut().extend(Origin::outside(node, &imported));
             return Some(match &*standard::name(&imported) {
                 "Self" if let Some(own) = self.own_class(node) => own,
                 "StrPath" => Type::union(["str", "PathLike"].map(named)),
@@ -79,7 +88,7 @@ impl<'s> Reader<'_, 's> {
         };
         if target.kind() == CLASS {
             self.types.learn(target);
-            self.types.origins.borrow_mut().push(Origin::Tree(target));
+            self.origins.borrow_mut().push(Origin::Tree(target));
             return None;
         }
         self.alias(target, &[])

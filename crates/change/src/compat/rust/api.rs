@@ -227,7 +227,8 @@ impl<'a> Api<'a> {
 
     /// The public types that go by an identity.
     pub fn identified(&'a self, identity: &str) -> Vec<Definition<'a>> {
-        let keys = self.paths.iter().filter(|(_, path)| identity.strip_prefix(IN_TREE) == Some(path));
+        let Some(wanted) = identity.strip_prefix(IN_TREE) else { return Vec::new() };
+        let keys = self.paths.iter().filter(|(_, path)| *path == wanted);
         keys.flat_map(|((node, name), _)| self.declarations(&Use { node: *node, reach: Reach::Exact }, name)).collect()
     }
 

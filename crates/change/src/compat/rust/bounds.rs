@@ -189,6 +189,12 @@ pub fn holds(subject: &Type, bound: &Type, known: &Bounds) -> bool {
     let element =
         parts(target).first().filter(|_| name(target) == "Vec" || is(target, SLICE_TYPE) || is(target, ARRAY_TYPE));
     match (name(bound), parts(bound)) {
+        _ if is(subject, DYN_TYPE) && parts(subject).iter().flat_map(parts).any(|own| own == bound) => true,
+        ("Fn" | "FnMut" | "FnOnce", [inputs, result @ ..])
+            if matches!(subject, Type::Node { bits: 0, .. }) && is(subject, FUNCTION_TYPE) =>
+        {
+            parts(inputs).iter().chain(result).eq(parts(subject))
+        }
         ("Sized", _) if SIZED.iter().any(|&other| is_known(&Type::Named(other.to_owned()))) => true,
         ("Sized", _) => {
             !matches!(subject, Type::Parameter(_))
@@ -198,7 +204,14 @@ pub fn holds(subject: &Type, bound: &Type, known: &Bounds) -> bool {
         }
         ("Into" | "Borrow", [other]) if other == subject => true,
         ("Borrow", [other]) => other == target,
-        ("Into", [other]) => is_text && matches!(name(other), "String" | "PathBuf" | "Cow"),
+        ("Into", [other]) => match (name(other), parts(other)) {
+            ("Option" | "Box" | "Rc" | "Arc", [inner]) if inner == subject => true,
+            ("Vec", [item]) => {
+                (is_text && name(item) == "u8") || (Some(item) == element && SCALARS.contains(&name(item)))
+            }
+            ("PathBuf", _) => is_text || matches!(name(target), "Path" | "PathBuf"),
+            (wider, _) => is_lossless(name(subject), wider) || (is_text && matches!(wider, "String" | "Cow")),
+        },
         ("AsRef", [other]) if is(other, SLICE_TYPE) => {
             parts(other).first() == element || (is_text && parts(other) == [Type::Named("u8".to_owned())])
         }
@@ -217,11 +230,18 @@ pub fn holds(subject: &Type, bound: &Type, known: &Bounds) -> bool {
         }
         ("Copy", []) => SCALARS.contains(&name(subject)),
         ("Display" | "Debug" | "ToString", []) if is_text || name(target) == "Backtrace" => true,
+        ("Display" | "Debug", []) if target != subject => holds(target, bound, known),
         (common, []) => {
             COMMON_TRAITS.contains(&common) && (SCALARS.contains(&name(subject)) || name(subject) == "String")
         }
         _ => false,
     }
+}
+
+/// Whether one integer type of a fixed width holds every value of another.
+fn is_lossless(from: &str, to: &str) -> bool {
+    let width = |name: &str| name.strip_prefix(['u', 'i'])?.parse::<u32>().ok();
+    width(from).zip(width(to)).is_some_and(|(own, other)| own < other && (from.starts_with('u') || to.starts_with('i')))
 }
 
 /// Reports a bound that clients must now meet, and else one that they need not.

@@ -23,11 +23,40 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
         _ => return check.report(&kinds::KIND_CHANGED, &is, format!("was {}, and is now {}", noun(was), noun(is))),
     }
     layout(check, was, is);
+    if !is_unsized(was) && is_unsized(is) {
+        check.report(&kinds::BASE_REMOVED, &is, "is no longer `Sized`");
+    }
+    if was.kind() == STRUCT
+        && is_ordered(was)
+        && is_ordered(is)
+        && is_reordered([was, is].map(|it| fields(it).collect()))
+    {
+        check.report(
+            &kinds::VALUE_CHANGED,
+            &is,
+            "has its fields in another order, which its derived `PartialOrd` follows",
+        );
+    }
     if can_be_taken_apart(old) && has_destructor(new) && !has_destructor(old) {
         check.report(&kinds::CAPABILITY_LOST, &is, "now has `Drop`, so clients can no longer move its fields out");
     }
     auto_traits::compare(check, old, new);
     impls::compare(check, old, new);
+}
+
+fn is_unsized(owner: Definition) -> bool {
+    let last = fields(owner).last().and_then(written_type);
+    last.is_some_and(|written| matches!(written.kind(), SLICE_TYPE | DYN_TYPE) || written.text() == "str")
+}
+
+fn is_ordered(owner: Definition) -> bool {
+    attributes::derives(owner).iter().any(|(path, _)| path.ends_with("PartialOrd"))
+}
+
+/// Whether the fields or variants that two versions share stand in another order.
+fn is_reordered([olds, news]: [Vec<Definition>; 2]) -> bool {
+    let places: HashMap<&str, usize> = news.iter().map(Definition::text).zip(0..).collect();
+    !olds.iter().filter_map(|old| places.get(old.text())).is_sorted()
 }
 
 /// Whether clients see a field that is not known to be `Copy`.
@@ -198,13 +227,7 @@ fn variants<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
             }
         },
     );
-    let [order, now] = [(old, &after), (new, &before)].map(|(own, other)| {
-        variants_of(own.node).map(|variant| variant.text()).filter(|name| other.contains_key(name)).collect::<Vec<_>>()
-    });
-    if !has_numbers
-        && order != now
-        && attributes::derives(old.node).iter().any(|(path, _)| path.ends_with("PartialOrd"))
-    {
+    if !has_numbers && is_ordered(old.node) && is_reordered([old, new].map(|it| variants_of(it.node).collect())) {
         check.report(
             &kinds::VALUE_CHANGED,
             &new.node,

@@ -38,7 +38,7 @@ pub fn expand(call: Definition) -> Option<Expansion> {
     let items = expander.call(name, given, 0)?;
     let text = wrapped(items).into_iter().collect::<proc_macro2::TokenStream>().to_string();
     // Messages quote it.
-    let tidy = [(" < ", "<"), (" >", ">"), (" ,", ","), ("& ", "&"), (" : ", ": ")];
+    let tidy = [(" < ", "<"), (" >", ">"), (" ,", ","), ("& ", "&"), (" : ", ": "), (" <&", "<&")];
     let text = tidy.iter().fold(text, |text, (loose, tight)| text.replace(loose, tight)).replace(":: ", "::");
     Some(Expansion { text, macros: expander.used.into_iter().map(|(rules, _)| rules.symbol()).collect() })
 }

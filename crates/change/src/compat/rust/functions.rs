@@ -56,6 +56,9 @@ impl<'a> Signature<'a> {
         let anonymous: Vec<Definition> =
             inputs.iter().flat_map(Definition::subtree).filter(|part| part.kind() == IMPL_TYPE).collect();
         scope.anonymous = anonymous.iter().map(|part| (part.node, fresh())).collect();
+        // Clients are handed the arguments of a closure that they supply.
+        let header = node.children().filter(|part| part.kind() != BODY).flat_map(|part| part.subtree());
+        header.filter(|part| matches!(part.kind(), INPUTS | FUNCTION_TYPE)).for_each(|part| scope.hand_out(part));
         let mut bounds = scope.bounds_of(node);
         for (&part, (_, subject)) in anonymous.iter().zip(&scope.anonymous) {
             scope.add_parameter(&mut bounds, subject, "_", part);
@@ -119,6 +122,8 @@ pub fn compare(check: &mut Check, old: &Item, new: &Item, clients: Clients) {
         associated::compare(check, &before.associated, &after.associated);
         if before.bounds.keys().ne(after.bounds.keys()) {
             super::impls::add_implemented(new, &after.bounds, &mut before.bounds);
+            let retyped = before.inputs.iter().zip(&after.inputs).filter(|(was, is)| was.1 != is.1);
+            retyped.for_each(|(was, _)| super::impls::add_own_traits(new, &was.1, &mut before.bounds));
         }
         signatures(check, before, after, values);
     });
@@ -258,16 +263,30 @@ fn is_shared(found: &Type) -> bool {
     matches!(found, Type::Node { bits: 0, .. }) && is(found, REFERENCE_TYPE)
 }
 
-/// Whether the compiler turns an argument of one reference type into another.
+/// Whether the compiler turns an argument of one pointer type into another.
 fn coerces(from: &Type, to: &Type) -> bool {
     let (Type::Node { bits: had, .. }, Type::Node { bits: wanted, .. }) = (from, to) else { return false };
     let ([source], [target]) = (parts(from), parts(to)) else { return false };
+    let is_pointer = |found: &Type| matches!(name(found), "Box" | "Rc" | "Arc");
+    if is_pointer(from) && name(from) == name(to) {
+        return drops_auto_traits(source, target);
+    }
     let is_list = name(source) == "Vec" || is(source, ARRAY_TYPE);
     is(from, REFERENCE_TYPE)
         && is(to, REFERENCE_TYPE)
         && wanted & !had == 0
         && (source == target
+            || drops_auto_traits(source, target)
             || DEREFS.contains(&(name(source), name(target)))
             || (is_list && is(target, SLICE_TYPE) && parts(source).first() == parts(target).first())
             || (name(source) == "Box" && parts(source).first() == Some(target)))
+}
+
+/// Whether one `dyn` type is another less `Send` or `Sync`.
+fn drops_auto_traits(source: &Type, target: &Type) -> bool {
+    let ([had], [wanted]) = (parts(source), parts(target)) else { return false };
+    is(source, DYN_TYPE)
+        && is(target, DYN_TYPE)
+        && parts(wanted).iter().all(|bound| parts(had).contains(bound))
+        && parts(had).iter().all(|bound| parts(wanted).contains(bound) || matches!(name(bound), "Send" | "Sync"))
 }

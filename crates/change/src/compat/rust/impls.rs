@@ -1,11 +1,12 @@
 //! What impls and derives give a type or a trait. A derive is an impl like any other.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use canontra_lang_rust::kinds::*;
 
-use super::api::{IN_TREE, place};
+use super::api::{Api, IN_TREE, place};
 use super::bounds::{self, Bounds};
 use super::conditions::Condition;
 use super::outside::imported_path;
@@ -16,7 +17,7 @@ use super::types::{self, Substitution, applied, map, name, node, parts, substitu
 use super::{alternatives, attributes, declaration, lifetimes, members, same_type};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
-use crate::compat::{Check, badness};
+use crate::compat::{Check, Finding, badness};
 use crate::kinds;
 
 /// Numbers below this are those of an impl's or a trait's own parameters.
@@ -55,12 +56,15 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
     for was in olds.iter().filter(|was| was.condition.overlaps(&Condition::always())) {
         // `Into<T>` may have become `From` for `T`, which is that type's impl.
         let source = was.source().filter(|_| news.iter().all(|is| covers(is, was).is_none()));
-        let targets = source.iter().flat_map(|header| new.scope.api.identified(name(&parts(header)[0])));
-        let enter = |target| bounds::enter(&Scope::new(new.scope.api).item(target), usize::MAX);
-        let others: Vec<Impl> = targets.flat_map(|target| collect(&enter(target), usize::MAX).1).collect();
-        let heirs: Vec<&Impl> = news.iter().chain(&others).filter(|is| covers(is, was).is_some()).collect();
-        let trials = heirs.iter().map(|is| check.trial(|check| same_impl(check, was, is)));
-        match trials.min_by_key(|found| badness(found)) {
+        let others: Vec<Impl> = source.iter().flat_map(|header| of_type(new.scope.api, &parts(header)[0])).collect();
+        let mut heirs: Vec<&Impl> = news.iter().chain(&others).filter(|is| covers(is, was).is_some()).collect();
+        // One with the same header is the likely heir. If that breaks, a more general one may serve.
+        heirs.sort_by_key(|is| is.header != was.header);
+        let mut trials = heirs.iter().map(|is| check.trial(|check| same_impl(check, was, is)));
+        let serves = |found: &Vec<Finding>| badness(found).0 == 0;
+        let closest =
+            trials.next().map(|first| if serves(&first) { first } else { trials.find(serves).unwrap_or(first) });
+        match closest {
             Some(found) => {
                 check.findings.extend(found);
                 let now = heirs.iter().fold(!presence::of(new), |all, is| all.or(is.condition.clone()));
@@ -118,8 +122,9 @@ pub fn add_implemented(asking: &Item, wanted: &Bounds, known: &mut Bounds) {
             _ => continue,
         };
         // The impl's own lifetimes can be as short as is needed.
-        let mut conditions = scope.bounds_of(block);
-        conditions.retain(|(_, bound), _| *bound != lifetimes::elided());
+        let conditions = LazyCell::new(|| {
+            scope.bounds_of(block).into_iter().filter(|((_, bound), _)| *bound != lifetimes::elided()).collect()
+        });
         let subjects: BTreeSet<&Type> =
             known.keys().map(|(subject, _)| subject).chain(scope.names.is_empty().then_some(&subject)).collect();
         let mut found = Vec::new();
@@ -135,6 +140,24 @@ pub fn add_implemented(asking: &Item, wanted: &Bounds, known: &mut Bounds) {
         }
         found.into_iter().for_each(|entry| _ = known.entry(entry).or_default());
     }
+}
+
+/// Adds to some known bounds the traits that a public type of the tree always has.
+pub fn add_own_traits(asking: &Item, found: &Type, known: &mut Bounds) {
+    for block in of_type(asking.scope.api, target(found)) {
+        if let ([own, implemented], true) = (parts(&block.header), block.bounds.is_empty())
+            && presence::of(asking).implies(&block.condition)
+        {
+            known.entry((own.clone(), implemented.clone())).or_default();
+        }
+    }
+}
+
+/// The impls of traits for a public type of the tree.
+fn of_type<'a>(api: &'a Api<'a>, found: &Type) -> Vec<Impl<'a>> {
+    let entered =
+        api.identified(name(found)).into_iter().map(|it| bounds::enter(&Scope::new(api).item(it), usize::MAX));
+    entered.flat_map(|owner| collect(&owner, usize::MAX).1).collect()
 }
 
 /// Whether an impl is of an auto trait, which a type would have without it.
@@ -159,7 +182,7 @@ fn covers(wider: &Impl, other: &Impl) -> Option<Substitution> {
 
 fn same_impl<'a>(check: &mut Check, old: &Impl<'a>, new: &Impl<'a>) {
     let (mut values, mut known, at) = (covers(new, old).unwrap_or_default(), old.bounds.clone(), new.item.node);
-    if at.kind() == IMPL && old.bounds.keys().ne(new.bounds.keys()) {
+    if at.kind() == IMPL && bounds::unmet(&new.bounds, &values, &known).is_some() {
         add_implemented(&new.item, &new.bounds, &mut known);
     }
     bounds::settle(&new.bounds, &known, 0, &mut values);
@@ -200,6 +223,9 @@ fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>)
         let (item, header) = enter(Scope::new(api).item(block), &written, owner, arity);
         let is_own_type = name(target(&parts(&header)[0])) == identity;
         let [implemented, _] = written[..] else {
+            // A trait's own methods are those of `impl dyn Trait`.
+            let mut traits = parts(&parts(&header)[0]).iter().filter(|_| owner.node.kind() == TRAIT).flat_map(parts);
+            let is_own_type = is_own_type || (written[0].kind() == DYN_TYPE && traits.any(|it| name(it) == identity));
             let is_shown = |member: &Item| member.node.is_public() && !attributes::is_hidden(member.node);
             inherent.extend(item.members().into_iter().filter(|member| is_own_type && is_shown(member)));
             continue;
@@ -208,8 +234,10 @@ fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>)
         let mut mentioned = paths.flat_map(|path| api.resolve(path));
         let is_usable =
             mentioned.all(|item| api.is_promised(item) || item.kind() == TYPE_ALIAS || api.identity(item) == identity);
-        // An impl for a type of the tree is that type's to report.
-        let is_others = !is_own_type && name(target(&parts(&header)[0])).starts_with(IN_TREE);
+        // An impl for a type of the tree is that type's to report, and any other of a trait of the tree is that trait's.
+        let reporter =
+            [target(&parts(&header)[0]), &parts(&header)[1]].map(name).into_iter().find(|it| it.starts_with(IN_TREE));
+        let is_others = reporter.is_some_and(|reporter| reporter != identity);
         let is_related = types::contains(&header, &|part| name(part) == identity);
         let is_drop = head(implemented).text() == "Drop";
         if is_usable && is_related && !is_others && !is_drop && block.bits() & bit::NEGATIVE == 0 {

@@ -31,9 +31,6 @@ pub fn compare(check: &mut Check, old: Definition, new: Definition) {
         return check.report(&kinds::KIND_CHANGED, &new, format!("was a `{was}`, and is now a `{is}`"));
     }
     let (before, after) = (forms(old), forms(new));
-    let keeps = |is: &[String], was: &[String]| {
-        is == was || is.strip_suffix(&["$", "(", ",", ")", "?"].map(str::to_owned)) == Some(was)
-    };
     match before.iter().find(|(_, was)| !after.iter().any(|(_, is)| keeps(is, was))) {
         Some((was, _)) => {
             check.report(&kinds::PARAMETER_RESTRICTED, &new, format!("cannot be shown to still accept {}", was.quote()))
@@ -44,6 +41,27 @@ pub fn compare(check: &mut Check, old: Definition, new: Definition) {
             }
         }
     }
+}
+
+/// Whether a matcher takes all that another did: it may ask less of a fragment, and end in an optional part.
+fn keeps(is: &[String], was: &[String]) -> bool {
+    let Some((shared, added)) = is.split_at_checked(was.len()) else { return false };
+    let is_as_wide = |(place, (is, was)): (usize, (&String, &String))| {
+        let before: Vec<&str> = shared[place.saturating_sub(3)..place].iter().map(String::as_str).collect();
+        match (&before[..], &**was, &**is) {
+            (["$", "", ":"], "literal", "expr") | (["$", "", ":"], "ident", "expr" | "tt" | "path" | "ty") => true,
+            ([.., ")"] | [.., ")", "," | ";"], "+", "*") => true,
+            _ => is == was,
+        }
+    };
+    let ends = added.iter().filter(|token| *token == ")").count();
+    let is_optional = match added {
+        [dollar, .., end, operator] => {
+            dollar == "$" && added[1] == "(" && end == ")" && ends == 1 && matches!(&**operator, "?" | "*")
+        }
+        _ => added.is_empty(),
+    };
+    is_optional && shared.iter().zip(was).enumerate().all(is_as_wide)
 }
 
 /// What a macro accepts: its matchers without their variables' names, or its helper attributes.

@@ -87,9 +87,14 @@ impl<'a> Scope<'a> {
 
     /// Reads a type that clients are handed.
     pub fn output(&self, written: Definition) -> Type {
+        self.hand_out(written);
+        self.read(written)
+    }
+
+    /// Notes that clients are handed the types that stand under a node.
+    pub fn hand_out(&self, written: Definition) {
         let paths = written.subtree().filter(|part| matches!(part.kind(), TYPE_NAME | PATH));
         paths.flat_map(|path| self.api.resolve(path)).for_each(|item| self.api.hand_out(item));
-        self.read(written)
     }
 
     pub fn read(&self, written: Definition) -> Type {

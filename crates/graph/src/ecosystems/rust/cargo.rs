@@ -198,8 +198,11 @@ fn features(manifest: &Value) -> Vec<String> {
     for &feature in &names {
         let (mut enabled, mut next) = (vec![feature], 0);
         while let Some(&name) = enabled.get(next) {
-            let more: Vec<&str> =
-                enabled_by(name).filter(|name| names.contains(name) && !enabled.contains(name)).collect();
+            // `serde/std` turns on `serde` too, and `serde?/std` does not.
+            let more: Vec<&str> = enabled_by(name)
+                .filter_map(|item| item.split('/').next())
+                .filter(|name| names.contains(name) && !enabled.contains(name))
+                .collect();
             enabled.extend(more);
             next += 1;
         }

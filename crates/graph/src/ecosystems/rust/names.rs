@@ -315,7 +315,7 @@ impl<'a> Rust<'a> {
     }
 
     /// A module's own name hides its globs', unless it may be left out or a glob stands in a function.
-    fn hides_globs(&self, Node { file, symbol }: Node, name: &str) -> bool {
+    pub(super) fn hides_globs(&self, Node { file, symbol }: Node, name: &str) -> bool {
         let (names, imports) = (&self.names[&file], &self.sources.links(file).imports);
         let mut globs = names.globs.get(&symbol).into_iter().flatten();
         !names.is_marked(symbol, name, &[facts::CONDITIONAL])

@@ -174,6 +174,9 @@ impl<'a> Rust<'a> {
                 meaning.extend(calls.flatten().copied());
                 meaning.sort_unstable();
                 meaning.dedup();
+                if !origins.contains(&module) && self.hide_privately(resolver, module, name, &mut meaning) {
+                    continue;
+                }
                 // A private module often shares its name with a function that it gives.
                 meaning.retain(|target| as_module(*target).is_none_or(|inner| offers.modules.contains(&inner)));
                 let is_hidden = !meaning.is_empty() && meaning.iter().all(|&target| self.is_hidden(target));
@@ -205,6 +208,34 @@ impl<'a> Rust<'a> {
                 exports.push(Export { module, name, file: scope.file, is_promised, meaning, terms });
             }
         }
+    }
+
+    /// Takes out of what globs give those that a private name of a module hides. Returns whether that was all.
+    fn hide_privately(
+        &self,
+        resolver: &mut Resolver<'a, '_>,
+        module: ModuleIndex,
+        name: &'a str,
+        meaning: &mut Targets,
+    ) -> bool {
+        // The namespace: types and modules, or values.
+        let is_type = |target: Target| match self.item(target) {
+            Some(Item::Function | Item::Variable) => Some(false),
+            Some(Item::Type) => Some(true),
+            _ if as_module(target).is_some() => Some(true),
+            _ => None,
+        };
+        let is_camel_case = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+        let own = self.declared(resolver, module, View::Inside, name);
+        if own.is_empty() || meaning.is_empty() || !self.hides_globs(self.modules[module].scope, name) {
+            return false;
+        }
+        let spaces: Vec<bool> = own
+            .iter()
+            .filter_map(|&it| is_type(it).or((it == Target::External && is_camel_case).then_some(true)))
+            .collect();
+        meaning.retain(|target| is_type(*target).is_none_or(|space| !spaces.contains(&space)));
+        meaning.is_empty()
     }
 
     /// Adds a module's public names and those of its public globs. A glob from outside the tree is one name.
