@@ -65,7 +65,10 @@ impl<'s> Types<'s> {
     pub fn solving(&self, pairs: impl IntoIterator<Item = (Definition<'s>, Definition<'s>)>) -> (Types<'s>, bool) {
         let mut solver = Solver { types: self, solved: self.solved.clone(), is_more_general: false };
         for (old, new) in pairs {
-            solver.solve(&self.read(old), &self.read(new));
+            let new = self.read(new);
+            if has_variable(&new) {
+                solver.solve(&self.read(old), &new);
+            }
         }
         let mut types = self.clone();
         types.solved = solver.solved;
@@ -143,6 +146,15 @@ impl Solver<'_, '_> {
 
 pub(super) fn variable(name: &str, bound: Type) -> Type {
     applied(named(VARIABLE_HEAD), [bound, named(name)])
+}
+
+fn has_variable(found: &Type) -> bool {
+    match found {
+        Type::Union(parts) | Type::Node { parts, .. } => {
+            head(found).0 == VARIABLE_HEAD || parts.iter().any(has_variable)
+        }
+        _ => false,
+    }
 }
 
 pub(super) fn substitute(pattern: &Type, values: &Solution) -> Type {

@@ -77,8 +77,9 @@ impl<'s> Types<'s> {
             let stayed = olds.iter().filter_map(|old| if let Origin::Tree(class) = old { Some(*class) } else { None });
             stayed.chain(moved).filter(|found| found.kind() == CLASS).for_each(|class| self.learn(class));
         }
-        let is_open = variance != Variance::Contravariant && after.members().iter().any(|it| head(it).0 == "Any");
-        let (is_narrower, is_wider) = (is_open || self.fits(&after, &before), self.fits(&before, &after));
+        // Clients may do anything with an `Any` that they are given.
+        let known = after.members().iter().filter(|it| variance == Variance::Contravariant || head(it).0 != "Any");
+        let (is_narrower, is_wider) = (known.into_iter().all(|it| self.fits(it, &before)), self.fits(&before, &after));
         let message = format!("{phrase} {}", new.in_place_of(&old));
         match (is_narrower && namesakes::fit(&news, &olds), is_wider && namesakes::fit(&olds, &news), variance) {
             (true, true, _) => {}

@@ -65,6 +65,9 @@ impl<'s> Reader<'_, 's> {
         if node.kind() == BINARY {
             return Some(Type::union(terms(node).into_iter().map(|term| self.read(term))));
         }
+        if node.kind() == STRING && node.text().chars().all(char::is_alphanumeric) {
+            return Some(named(&standard::name(node.text())));
+        }
         if let Some(argument) = self.types.arguments.get(node) {
             return Some(argument.and_then(|written| self.follow(written)).unwrap_or_else(|| named("Any")));
         }

@@ -11,7 +11,7 @@ use super::bounds::{self, Bounds};
 use super::conditions::Condition;
 use super::outside::imported_path;
 use super::presence;
-use super::scope::{Item, Scope};
+use super::scope::{Item, Scope, is_binary};
 use super::syntax::{self, head, written_types};
 use super::types::{self, Substitution, applied, map, name, node, parts, substitute, unify};
 use super::{alternatives, attributes, declaration, lifetimes, members, same_type};
@@ -246,16 +246,23 @@ fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>)
             impls.push(Impl::new(item, &header, bounds, condition, &title));
         }
     }
+    // An error is one only where it can be displayed.
+    let is_of = |block: &Impl, wanted| name(&parts(&block.header)[1]).rsplit(':').next() == Some(wanted);
+    let displayed = impls.iter().find(|block| is_of(block, "Display")).map(|block| block.bounds.clone());
+    for block in impls.iter_mut().filter(|block| block.item.node.kind() != IMPL && is_of(block, "Error")) {
+        block.bounds.extend(displayed.iter().flatten().map(|(entry, text)| (entry.clone(), text.clone())));
+    }
     (inherent, impls)
 }
 
 impl<'a> Impl<'a> {
-    /// The header of the impl from which the standard library makes this one.
+    /// Another header that gives this impl: with its argument written out, or one that the standard library makes it from.
     fn source(&self) -> Option<Type> {
         let [own, implemented] = parts(&self.header) else { return None };
         let (subject, source, given) = match (name(implemented), parts(implemented)) {
             ("Into", [target]) => (target, "From", vec![own.clone()]),
             ("TryInto", [target]) => (target, "TryFrom", vec![own.clone()]),
+            (binary, []) if is_binary(binary) => (own, binary, vec![own.clone()]),
             ("ToString", []) => (own, "Display", Vec::new()),
             _ => return None,
         };
@@ -355,10 +362,10 @@ fn derived<'a>(owner: &Item<'a>) -> Vec<Impl<'a>> {
                 bounds.insert((item.scope.read(written), implemented.clone()), Some(text));
             }
         }
-        // The usual derive of `Error` also gives `Display`.
-        for implemented in
-            (short == "Error").then(|| Type::Named("Display".to_owned())).into_iter().chain([implemented])
-        {
+        // A derive of `Error` gives `Display` too if it has messages.
+        let has_messages = owner.node.subtree().any(|part| attributes::has(part, "error"));
+        let display = (short == "Error" && has_messages).then(|| Type::Named("Display".to_owned()));
+        for implemented in display.into_iter().chain([implemented]) {
             let title = format!("{} for {}", name(&implemented), owner.node.text());
             let (header, condition) = (
                 node(IMPL, "", vec![own.clone(), implemented]),

@@ -125,7 +125,7 @@ impl<'a> Scope<'a> {
                 Type::Node { kind: FUNCTION_TYPE.0, text: Vec::new(), bits: part.bits(), parts: without_unit(parts()) }
             }
             INTEGER | SPELLED if let Some(value) = self.number(part) => Type::Named(value.to_string()),
-            BINARY | BLOCK => Type::Named(self.number(part)?.to_string()),
+            BINARY | BLOCK | CAST => Type::Named(self.number(part)?.to_string()),
             _ => return None,
         })
     }
@@ -215,8 +215,7 @@ impl<'a> Scope<'a> {
             "fmt::Result" => applied("Result".to_owned(), vec![unit(), error("fmt::Error")]),
             _ => {
                 let is_own = |(first, own): (&Type, Type)| lifetimes::split(first).0 == lifetimes::split(&own).0;
-                let is_binary = BINARY_TRAITS.contains(&name.trim_end_matches("Assign"));
-                if is_binary && given.first().zip(self.named("Self")).is_some_and(is_own) {
+                if is_binary(&name) && given.first().zip(self.named("Self")).is_some_and(is_own) {
                     given.remove(0);
                 }
                 applied(name, given)
@@ -258,6 +257,15 @@ impl<'a> Scope<'a> {
             (BLOCK | TAIL | DISCRIMINANT | INITIALIZER | PARENTHESES, _) if expression.children().count() == 1 => {
                 operands.next()?
             }
+            // No cast to these changes such a value.
+            (CAST, _)
+                if matches!(
+                    expression.children().last()?.text(),
+                    "usize" | "isize" | "u32" | "i32" | "u64" | "i64"
+                ) =>
+            {
+                operands.next()?.filter(|value| (0..=i32::MAX.into()).contains(value))
+            }
             (UNARY, Some(b"\0-")) => operands.next()??.checked_neg(),
             (BINARY, Some(operator)) => {
                 let (left, right) = (operands.next()??, operands.next()??);
@@ -265,6 +273,7 @@ impl<'a> Scope<'a> {
                     b"\0+" => left.checked_add(right),
                     b"\0-" => left.checked_sub(right),
                     b"\0*" => left.checked_mul(right),
+                    b"\0/" => left.checked_div(right),
                     b"\0|" => Some(left | right),
                     b"<<" => left.checked_shl(right.try_into().ok()?),
                     _ => None,
@@ -277,6 +286,10 @@ impl<'a> Scope<'a> {
             _ => None,
         }
     }
+}
+
+pub fn is_binary(implemented: &str) -> bool {
+    BINARY_TRAITS.contains(&implemented.trim_end_matches("Assign"))
 }
 
 fn integer(spelling: &str) -> Option<i128> {

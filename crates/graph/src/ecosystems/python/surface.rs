@@ -62,10 +62,8 @@ pub(super) fn describe(file: &mut Extraction) {
             // `except ImportError: name = None` stands in for an import.
             let is_stand_in = || {
                 let handler = tree.parent(node);
-                let has = |wanted: &dyn Fn(Node) -> bool, root| tree.subtree(root).any(wanted);
-                tree.kind(handler) == kinds::HANDLER
-                    && has(&|part| tree.kind(part) == kinds::NONE, node)
-                    && has(&|part| is_import_of(tree, part, tree.text(node)), tree.parent(handler))
+                let mut tried = tree.subtree(tree.parent(handler));
+                tree.kind(handler) == kinds::HANDLER && tried.any(|part| is_import_of(tree, part, tree.text(node)))
             };
             let is_helper = match item {
                 Item::Variable => matches!(tree.bytes(node), b"logger" | b"log") || is_type_variable() || is_stand_in(),
