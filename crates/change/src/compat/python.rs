@@ -113,6 +113,11 @@ fn is_stub(definition: Definition) -> bool {
     definition.path().ends_with('i')
 }
 
+/// Whether a method is one whose body declares attributes.
+fn is_initializer(method: Definition) -> bool {
+    is_method(method) && matches!(method.text(), "__init__" | "__post_init__")
+}
+
 fn is_method(definition: Definition) -> bool {
     matches!(definition.kind(), METHOD | GENERIC_METHOD)
 }
@@ -169,7 +174,10 @@ impl<'s> Variable<'s> {
                         |part| outward(part).any(|it| it.kind() == SUBSCRIPT && last_name(it) == "Literal");
                     written.subtree().any(|part| part.kind() == STRING && !is_in_literal(part))
                 };
-                let annotation = statement.child(ANNOTATION).and_then(inner).filter(|written| !is_quoted(written));
+                let annotation = statement
+                    .child(ANNOTATION)
+                    .and_then(inner)
+                    .filter(|written| outward(*written).any(is_initializer) && !is_quoted(written));
                 Some(Variable { annotation, value })
             }
             VARIABLE | TYPE_ALIAS | FIELD => {

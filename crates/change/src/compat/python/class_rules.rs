@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use super::classes::{Class, MARKERS, assigned_attributes, base_class, bases, members};
 use super::signatures::{Parameter, compare_parameters, parameters};
 use super::subtyping::{Types, Variance};
-use super::{definitions, enums, has_decorator, is_method, last_name, records, standard};
+use super::{definitions, enums, has_decorator, is_initializer, is_method, last_name, records, standard};
 use crate::compat::side::Definition;
 use crate::compat::{Check, Finding};
 use crate::kinds;
@@ -164,11 +164,7 @@ fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>,
             None => check.report(&kinds::MEMBER_REMOVED, &olds[0], "was removed"),
         }
     }
-    let initializers = before
-        .line
-        .iter()
-        .flat_map(|&class| members(class))
-        .filter(|it| matches!(it.text(), "__init__" | "__post_init__"));
+    let initializers = before.line.iter().flat_map(|&class| members(class)).filter(|&it| is_initializer(it));
     let mut seen = HashSet::default();
     for attribute in initializers.flat_map(assigned_attributes).filter(|attribute| seen.insert(attribute.text())) {
         let name = attribute.text();

@@ -114,11 +114,12 @@ impl Solver<'_, '_> {
     fn solve(&mut self, old: &Type, new: &Type) {
         match (old, new) {
             _ if let (VARIABLE_HEAD, [bound, Type::Named(name)]) = head(new) => {
-                if name != OWN_CLASS && !self.solved.contains_key(name) && self.types.fits(old, bound) {
-                    let allowed = if let (VARIABLE_HEAD, [own, _]) = head(old) { own } else { old };
-                    self.is_more_general |= !self.types.fits(bound, allowed);
-                    self.solved.insert(name.clone(), old.clone());
+                if name == OWN_CLASS || self.solved.contains_key(name) || !self.types.fits(old, bound) {
+                    return;
                 }
+                let allowed = if let (VARIABLE_HEAD, [own, _]) = head(old) { own } else { old };
+                self.is_more_general |= !self.types.fits(bound, allowed);
+                self.solved.insert(name.clone(), old.clone());
             }
             (_, Type::Union(news)) => {
                 let (kept, news): (Vec<_>, Vec<_>) = news.iter().partition(|new| old.members().contains(new));

@@ -26,18 +26,21 @@ pub(super) enum Variance {
     Invariant,
 }
 
+/// What the copies of one [`Types`] add to together.
+type Shared<T> = Rc<RefCell<T>>;
+
 /// Compares written types, and remembers the bases of the tree's classes that they name.
 #[derive(Clone, Default)]
 pub(super) struct Types<'s> {
-    classes: Rc<RefCell<HashMap<String, Vec<&'s str>>>>,
+    classes: Shared<HashMap<String, Vec<&'s str>>>,
     /// Those classes, by name and by whether they are old.
-    learned: Rc<RefCell<HashMap<(&'s str, bool), Vec<Definition<'s>>>>>,
+    learned: Shared<HashMap<(&'s str, bool), Vec<Definition<'s>>>>,
     /// What the type variables of a class's bases stand for in it.
     pub arguments: Rc<Arguments<'s>>,
     /// What the new version's type variables stand for in the old version's uses.
     pub solved: Solution,
     /// The classes that both versions of a type have named, and how clients meet that type.
-    pub reached: Rc<RefCell<Vec<([Definition<'s>; 2], Variance)>>>,
+    pub reached: Shared<Vec<([Definition<'s>; 2], Variance)>>,
     /// Whether a protocol is met only by inheritance, which ends a recursion.
     is_nominal: bool,
 }
