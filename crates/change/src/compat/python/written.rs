@@ -99,7 +99,8 @@ impl<'s> Reader<'_, 's> {
 
     fn subscript(&self, base: Definition<'s>, arguments: Vec<Definition<'s>>) -> Option<Type> {
         let read = arguments.iter().map(|&argument| self.read(argument));
-        Some(match last_name(base) {
+        let imported = base.imported_name().unwrap_or_default();
+        Some(match imported.rsplit('.').next().unwrap_or_default() {
             "Annotated" | "Final" | "ClassVar" | "Required" | "NotRequired" | "ReadOnly" => {
                 self.read(*arguments.first()?)
             }
