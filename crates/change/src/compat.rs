@@ -121,7 +121,8 @@ impl<'a> Differences<'a> {
 
 /// Compares two graphs that are resolved in full.
 pub(crate) fn check(graphs: [&Graph; 2], differences: Differences, clients: Clients) -> Vec<Finding> {
-    compare(graphs, differences, Reached::of(graphs, &differences.changed()), clients)
+    let [old, new] = Side::pair(graphs, differences);
+    compare([&old, &new], differences, Reached::of(graphs, &differences.changed()), clients)
 }
 
 /// Compares two trees whose changed source files are all Python, and reads little else of them. `None` if only
@@ -133,14 +134,15 @@ pub(crate) fn check_by_name(
 ) -> Option<Vec<Finding>> {
     let (old, new) =
         rayon::join(|| Graph::of_python_on_demand(versions[0]), || Graph::of_python_on_demand(versions[1]));
+    let [old, new] = Side::pair([&old, &new], differences);
     let paths = differences.files.iter().flat_map(FileDiff::paths);
     let reached = reached::by_name::search([&old, &new], spellings, paths)?;
     Some(compare([&old, &new], differences, reached, Clients::OfTree))
 }
 
-fn compare(graphs: [&Graph; 2], differences: Differences, reached: Reached, clients: Clients) -> Vec<Finding> {
-    let (changed, [old, new]) = (differences.changed(), Side::pair(graphs, differences));
-    let comparison = Comparison { old: &old, new: &new, changed: &changed, reached, clients };
+fn compare([old, new]: [&Side; 2], differences: Differences, reached: Reached, clients: Clients) -> Vec<Finding> {
+    let changed = differences.changed();
+    let comparison = Comparison { old, new, changed: &changed, reached, clients };
     let mut findings = Vec::new();
     for &(language, rules) in ECOSYSTEMS {
         let (before, after) = comparison.surfaces(language);

@@ -38,10 +38,7 @@ pub(crate) fn compare(views: &[[Option<View>; 2]]) -> Changes {
                 || !is_new_helper(&views[file], matching.symbol(new)),
                 |old| signature(old) != signature(new),
             );
-            // The body of a Python constructor declares attributes.
             let symbol = matching.symbol(new);
-            touch_signatures |= matches!(symbol.own_name(), "__init__" | "__post_init__")
-                && old.is_some_and(|old| matching.symbol(old).digest != symbol.digest);
             let change = old.map_or_else(|| gone_or_new(&matching, new), |old| kept(&matching, old, new));
             // A variable may be a default or a length, and a type's private fields decide what it can do.
             // In Rust a macro's input may be items, and in Go a build constraint decides who gets them.

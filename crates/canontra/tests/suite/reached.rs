@@ -26,7 +26,7 @@ const FILES: [&str; 8] = [
 ];
 
 /// `M` is a module, `X` and `Y` are names, and `Z` is a type.
-const STATEMENTS: [&str; 24] = [
+const STATEMENTS: [&str; 26] = [
     "from M import X",
     "from M import X",
     "from M import X as Y",
@@ -50,6 +50,8 @@ const STATEMENTS: [&str; 24] = [
     "class X:\n    def __init__(self, a: Y):\n        self.size: Z = a",
     "@Y\ndef X(a=Y) -> Y: pass",
     "X = Y()",
+    "def X(): yield",
+    "class X:\n    def run(self): yield\n    size: Z",
     "def __getattr__(name): pass",
 ];
 

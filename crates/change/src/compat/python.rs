@@ -9,19 +9,20 @@ mod namesakes;
 mod overloads;
 mod private;
 mod records;
+mod shown;
 mod signatures;
 mod standard;
 mod subtyping;
 mod written;
 
-use canontra_ir::{Api, Node};
+use canontra_ir::Api;
 use canontra_lang_python::kinds::*;
 
+use super::Check;
 use super::side::Definition;
-use super::{Check, is_python};
 use crate::kinds;
-use crate::parsed::Parsed;
 pub(super) use private::{PrivateClasses, compare as compare_private, is_private_module};
+pub(super) use shown::{INITIALIZERS, shows_change};
 use subtyping::Types;
 
 /// Aliases and bases are followed this far, which also ends a cycle.
@@ -37,12 +38,6 @@ pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition
         definitions(check, &types, &before, if after.is_empty() { &news } else { &after });
     }
     check.api.python.note(&types);
-}
-
-/// Says that a change to a function's body shows, if it makes a generator of that or the reverse.
-pub(super) fn shows_change(path: &str, versions: [(&Parsed, Node); 2]) -> Option<bool> {
-    let yields = |(file, symbol): (&Parsed, Node)| signatures::yields(file.tree(), symbol);
-    (is_python(path) && yields(versions[0]) != yields(versions[1])).then_some(true)
 }
 
 /// What `name = other` stands for, if that is a function or a class of the tree.
@@ -115,7 +110,7 @@ fn is_stub(definition: Definition) -> bool {
 
 /// Whether a method is one whose body declares attributes.
 fn is_initializer(method: Definition) -> bool {
-    is_method(method) && matches!(method.text(), "__init__" | "__post_init__")
+    is_method(method) && INITIALIZERS.contains(&method.text())
 }
 
 fn is_method(definition: Definition) -> bool {

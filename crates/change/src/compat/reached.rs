@@ -1,6 +1,7 @@
 //! The symbols whose signatures a change can reach. No other is compared.
 
 pub(super) mod by_name;
+mod rebound;
 mod spellings;
 
 use std::cell::RefCell;
@@ -12,6 +13,7 @@ use canontra_identity::reversed::Reversed;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::python::INITIALIZERS;
 pub(crate) use spellings::Spellings;
 
 /// A path with more meanings than this is wide. In a crate that is made of macro calls, one may have thousands.
@@ -234,7 +236,7 @@ fn top_level(links: &Links) -> HashMap<&str, Vec<(Digest, bool)>> {
 fn shown(links: &Links, symbol: SymbolIndex, is_changed: bool) -> impl Iterator<Item = PathIndex> {
     let shows_all = is_changed
         || matches!(links.symbol(symbol).item, Item::Variable | Item::Type)
-        || links.name(symbol).ends_with(".__init__");
+        || INITIALIZERS.contains(&links.own_name(symbol));
     let mentions = links.mentions_of(symbol).iter().filter(move |mention| mention.in_signature || shows_all);
     mentions.map(|mention| mention.path)
 }

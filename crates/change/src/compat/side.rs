@@ -1,9 +1,10 @@
 //! One version of a tree, with its files parsed as the rules ask for them.
 
+use std::iter::successors;
 use std::sync::{Arc, OnceLock};
 
 use canontra_engine::Item;
-use canontra_graph::links::{FILE, Meaning, Scope};
+use canontra_graph::links::{FILE, Import, Meaning, Scope};
 use canontra_graph::{FileId, Graph, Node, Reach, Sources, Use};
 use canontra_identity::SymbolId;
 use canontra_ir::{Kind, Link, Marks, Node as TreeNode, Tree};
@@ -260,7 +261,16 @@ impl<'s> Definition<'s> {
     pub fn imported_name(&self) -> Option<String> {
         let (names, _) = self.dotted()?;
         let links = self.side.graph.sources.links(self.id);
-        let import = links.imports.iter().find(|import| links.word(import.alias) == names[0]);
+        // An import in a symbol round it wins over one further out, and no other is in scope.
+        let outward = |&symbol: &_| (symbol != FILE).then(|| links.symbol(symbol).parent);
+        let distance = |&Import { symbol, .. }: &Import| {
+            let is_scope = !matches!(links.symbol(symbol).item, Item::Variable | Item::Macro | Item::Block);
+            let scope = if is_scope { symbol } else { links.module_of(symbol) };
+            successors(Some(self.symbol().symbol), outward).position(|outer| outer == scope)
+        };
+        let namesakes = links.imports.iter().filter(|import| links.word(import.alias) == names[0]);
+        let in_scope = namesakes.filter_map(|import| Some((distance(import)?, import)));
+        let import = in_scope.min_by_key(|&(distance, _)| distance).map(|(_, import)| import);
         let origin = import.and_then(|import| Some([links.word(import.module), links.word(import.name?)]));
         let start = origin.unwrap_or([names[0], ""]).into_iter().filter(|part| !matches!(*part, "" | "*"));
         Some(start.chain(names[1..].iter().copied()).collect::<Vec<_>>().join(".").replace("::", "."))

@@ -5,15 +5,17 @@
 //! and if that now means something else, or something that has been reached, it goes on with the name that offers it.
 //! It stops at a function that only names a public class or another function.
 
-use canontra_engine::{Dialect, Digest, Item};
-use canontra_graph::links::{FILE, Scope, SymbolIndex};
-use canontra_graph::{Graph, Links, Node, Sources, keeps_python_search_paths};
-use foldhash::{HashMap, HashSet};
+use canontra_engine::{Dialect, Item};
+use canontra_graph::links::SymbolIndex;
+use canontra_graph::{Graph, Node, Sources, keeps_python_search_paths};
+use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::spellings::{Offer, Spellings, module_name, names_in, offers, top_name};
+use super::rebound::rebound;
+use super::spellings::{Offer, Spellings, names_in, offers, top_name};
 use super::{Reached, is_relinked};
 use crate::compat::python;
+use crate::compat::side::Side;
 
 /// A search that meets more files or names than this takes longer than reading the whole tree.
 const MOST_MET: usize = 256;
@@ -23,16 +25,16 @@ type Name<'s> = (&'s str, &'s str);
 
 /// Searches from the paths of the files that differ. `spellings` are the old version's. `None` if names cannot tell.
 pub(in crate::compat) fn search<'s>(
-    graphs: [&'s Graph<'s>; 2],
+    sides: [&'s Side<'s>; 2],
     spellings: &'s Spellings,
     differing: impl Iterator<Item = &'s str> + Clone,
 ) -> Option<Reached<'s>> {
-    let versions = graphs.map(|graph| graph.sources);
+    let (graphs, versions) = (sides.map(|side| side.graph), sides.map(|side| side.graph.sources));
     differing.clone().all(|path| keeps_python_search_paths(versions, path)).then_some(())?;
     let edited: HashSet<&str> = differing.filter(|path| is_python(path)).collect();
     let mut fresh = Vec::new();
     for &path in &edited {
-        fresh.extend(rebound(versions, spellings, path)?.into_iter().map(|name| (path, name)));
+        fresh.extend(rebound(sides, spellings, path)?.into_iter().map(|name| (path, name)));
     }
     let (mut reached, mut met) = (HashSet::default(), HashSet::default());
     loop {
@@ -100,47 +102,6 @@ pub(crate) fn is_python(path: &str) -> bool {
 
 fn name_of<'s>(sources: &Sources<'s>, node: Node) -> Name<'s> {
     (sources.path(node.file), top_name(sources.links(node.file), node.symbol))
-}
-
-/// The names that an edited file binds in another way. A file that is added or removed binds its module's name too.
-/// `None` if the edit may change what other names mean.
-fn rebound<'s>(versions: [&Sources<'s>; 2], spellings: &Spellings, path: &'s str) -> Option<Vec<&'s str>> {
-    let [old, new] = versions.map(|sources| match sources.find(path) {
-        Some(file) => sources.is_parsed(file).then(|| bindings(sources.links(file))),
-        None => spellings.star_importers(path).next().is_none().then(HashMap::default),
-    });
-    let (old, new) = old.zip(new)?;
-    let differing = old.keys().chain(new.keys()).filter(|&name| !name.is_empty() && old.get(name) != new.get(name));
-    let module = versions.iter().any(|sources| sources.find(path).is_none()).then(|| module_name(path));
-    Some(differing.copied().chain(module).collect::<Vec<_>>()).filter(|names| !names.contains(&"*"))
-}
-
-/// One thing that resolution or the rules read of a name in a file.
-#[derive(PartialEq)]
-enum Binding<'s> {
-    Symbol(Digest),
-    Definition,
-    Import { is_at_top: bool, words: [Option<&'s str>; 3] },
-    Fact(u8),
-}
-
-fn bindings(links: &Links) -> HashMap<&str, Vec<Binding<'_>>> {
-    let mut by_name: HashMap<&str, Vec<Binding>> = HashMap::default();
-    let mut add = |name, binding| by_name.entry(links.word(name)).or_default().push(binding);
-    for symbol in links.symbols[1..].iter().filter(|symbol| symbol.parent == FILE) {
-        add(symbol.name, Binding::Symbol(symbol.digest));
-    }
-    for definition in links.definitions.iter().filter(|definition| definition.scope == Scope::Symbol(FILE)) {
-        add(definition.name, Binding::Definition);
-    }
-    for import in &links.imports {
-        let words = [Some(import.module), import.name, Some(import.alias)].map(|word| Some(links.word(word?)));
-        for name in import.name.into_iter().chain([import.alias]) {
-            add(name, Binding::Import { is_at_top: import.symbol == FILE, words });
-        }
-    }
-    links.facts.iter().for_each(|fact| add(fact.value, Binding::Fact(fact.key)));
-    by_name
 }
 
 /// A star import passes a name on without spelling it, so the files that have one are touched too.

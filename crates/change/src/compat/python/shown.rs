@@ -1,0 +1,45 @@
+//! What the rules read of a symbol: all but its prose and its bodies, save those that declare attributes.
+//!
+//! Any other body may excuse a finding, as by setting an attribute, but causes none except by yielding.
+
+use canontra_ir::{Kind, Marks, Node, Tree};
+use canontra_lang_python::kinds::*;
+
+use super::signatures::yields;
+use crate::compat::is_python;
+use crate::parsed::Parsed;
+
+/// The methods whose bodies declare attributes.
+pub(in crate::compat) const INITIALIZERS: [&str; 2] = ["__init__", "__post_init__"];
+
+/// Whether the rules may tell two versions of a symbol apart. `None` for a file's own code, and another language's.
+pub(in crate::compat) fn shows_change(path: &str, versions: [(&Parsed, Node); 2]) -> Option<bool> {
+    let [old, new] = versions.map(|(file, symbol)| shown(file.tree(), symbol));
+    (is_python(path) && versions[0].1 != Node::ROOT).then(|| old.ne(new))
+}
+
+/// Each node's kind, text and bits, whether it is public, and how many of its parts follow.
+fn shown(tree: &Tree, symbol: Node) -> impl Iterator<Item = (Kind, &[u8], u32, bool, usize)> {
+    let mut pending = vec![symbol];
+    std::iter::from_fn(move || {
+        let (node, before) = (pending.pop()?, pending.len());
+        if tree.kind(node) == BODY && !is_of_initializer(tree, node) {
+            return Some((BODY, &[][..], yields(tree, tree.parent(node)).into(), false, 0));
+        }
+        pending
+            .extend(tree.children(node).filter(|&part| !matches!(tree.kind(part), DOCSTRING | BARE_STRING | COMMENT)));
+        Some((
+            tree.kind(node),
+            tree.bytes(node),
+            tree.bits(node),
+            tree.has(node, Marks::PUBLIC),
+            pending.len() - before,
+        ))
+    })
+}
+
+fn is_of_initializer(tree: &Tree, body: Node) -> bool {
+    let holder = tree.parent(body);
+    let function = if tree.kind(holder) == FUNCTION_SCOPE { tree.parent(holder) } else { holder };
+    INITIALIZERS.iter().any(|name| tree.bytes(function) == name.as_bytes())
+}
