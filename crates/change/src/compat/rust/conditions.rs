@@ -163,9 +163,15 @@ impl Condition {
             (_, Condition::Any(parts)) if parts.contains(self) => true,
             (Condition::Any(parts), _) => parts.iter().all(|part| part.implies(other)),
             (Condition::All(parts), _) if parts.contains(other) => true,
+            (Condition::All(parts), Condition::Any(wider)) if parts.iter().any(|part| part.is_among(wider)) => true,
             (_, Condition::All(parts)) => parts.iter().all(|part| self.implies(part)),
             _ => !self.overlaps(&!other.clone()),
         }
+    }
+
+    /// Whether each of its alternatives is one of some others.
+    fn is_among(&self, others: &[Condition]) -> bool {
+        matches!(self, Condition::Any(own) if own.iter().all(|part| others.contains(part)))
     }
 
     /// Whether both may hold at once.

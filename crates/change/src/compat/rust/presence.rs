@@ -48,7 +48,8 @@ pub fn compare(check: &mut Check, olds: &[Item], news: &[Item]) {
         return;
     }
     // Where a platform lost its declaration, that is the place to show.
-    let lost = olds.iter().find(|old| is_lost(old, &of(old), &after));
+    let stays = |old: &Item| news.iter().any(|new| new.node.path() == old.node.path() && of(old).implies(&of(new)));
+    let lost = olds.iter().find(|old| is_lost(old, &of(old), &after) && !stays(old));
     if let Some(old) = lost {
         let heir = news.iter().find(|new| new.node.path() == old.node.path() || news.len() == 1);
         report_loss(check, old, &of(old), &after, heir.unwrap_or(old).node);
