@@ -4,6 +4,7 @@
 //! new type, and what the library gives out must still fit the old one. `usage` works that out for each
 //! exported type. A change to one is reported once, at that type; any other type is compared where it is used.
 
+mod assigned;
 mod difference;
 mod evaluate;
 mod generics;
@@ -89,7 +90,8 @@ pub(super) fn is_value(declaration: &Definition) -> bool {
 }
 
 fn exported_value<'s>(parts: &[Definition<'s>]) -> Option<Slot<'s>> {
-    let parts: Vec<Definition> = parts.iter().copied().filter(|part| part.kind() != NAMESPACE).collect();
+    let parts: Vec<Definition> =
+        parts.iter().copied().filter(|part| !matches!(part.kind(), NAMESPACE | PRIVATE_NAMESPACE)).collect();
     values::declared(&parts, 0)
 }
 
@@ -99,7 +101,7 @@ fn noun(parts: &[Definition]) -> &'static str {
         Some(INTERFACE) => "an interface",
         Some(TYPE_ALIAS) => "a type",
         Some(ENUM) => "an enum",
-        Some(NAMESPACE) => "a namespace",
+        Some(NAMESPACE | PRIVATE_NAMESPACE) => "a namespace",
         Some(FUNCTION | FUNCTION_SIGNATURE | FUNCTION_VARIABLE) => "a function",
         Some(_) => "a variable",
         None => "something that cannot be shown to fit",

@@ -6,6 +6,7 @@
 mod describe;
 mod entries;
 mod files;
+mod inferred;
 mod jsx;
 mod locate;
 mod packages;

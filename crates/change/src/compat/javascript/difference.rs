@@ -11,6 +11,9 @@ use crate::Level;
 use crate::compat::side::Definition;
 use crate::kinds::{self, Kind};
 
+/// What leads from a type to a cause inside it.
+const WHERE: &str = ", where ";
+
 /// Who supplies a value. The library's are of the new type, and clients' are of the old.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Supplier {
@@ -106,7 +109,9 @@ impl<'s> Comparer<'s> {
                 (&kinds::WIDENED, format!("{subject} {after}, which has changed and still fits"))
             }
             (Fit::Loose, ..) => (&kinds::WIDENED, format!("{subject} {after}, which was {before}")),
-            (Fit::Broken(Some(cause)), ..) if before == after => (kind, format!("{subject} {after}, where {cause}")),
+            (Fit::Broken(Some(cause)), ..) if before == after => {
+                (kind, format!("{subject} {after}{WHERE}{}", shortened(&cause)))
+            }
             (Fit::Broken(_), ..) if before == after => {
                 (kind, format!("{subject} {after}, which has changed and cannot be shown compatible"))
             }
@@ -118,6 +123,14 @@ impl<'s> Comparer<'s> {
     }
 }
 
+/// A cause less the middle of a long way to it.
+fn shortened(cause: &str) -> String {
+    match cause.split(WHERE).collect::<Vec<_>>()[..] {
+        [first, _, .., holder, last] => format!("{first}, …{WHERE}{holder}{WHERE}{last}"),
+        _ => cause.to_owned(),
+    }
+}
+
 fn describe(slot: &Slot) -> String {
     match (slot.at, &slot.ty) {
         (Some(at), _) if slot.is_written => at.quote(),
@@ -126,6 +139,7 @@ fn describe(slot: &Slot) -> String {
         (None, ty) if ty.is_promise() => "a promise".to_owned(),
         (None, Type::Keyword(VOID_TYPE)) => "nothing".to_owned(),
         (None, Type::Keyword(UNKNOWN_TYPE)) => "anything".to_owned(),
+        (None, Type::Declared(declared)) => format!("`{}`", declared.name()),
         (None, _) => "an inferred type".to_owned(),
     }
 }

@@ -121,6 +121,11 @@ impl Evaluator {
                 plain @ (Type::Inferred | Type::Keyword(_) | Type::Literal(..) | Type::List { .. }) => Some(plain),
                 other => self.whole_shape(&other).filter(|it| !it.members.contains_key("then")).map(|_| other),
             },
+            ("react.PropsWithChildren", [props]) => {
+                let children = Slot::inferred(Type::Outside("react.ReactNode".into(), [].into()));
+                let members = [("children".to_owned(), Member::new(children, bits::OPTIONAL))].into();
+                Some(Type::Intersection([props.clone(), computed(Shape { members, ..Shape::default() })?].into()))
+            }
             ("PropertyKey", []) => Some(Type::union(INDEX_KEYS.map(|(keyword, _)| Type::Keyword(keyword)))),
             ("InstanceType", [ty]) => Some(self.shape(ty).members.remove(PROTOTYPE_KEY)?.slot.ty),
             ("Pick" | "Omit", [ty, keys]) => {

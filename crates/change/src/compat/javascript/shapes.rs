@@ -7,6 +7,7 @@ use canontra_ir::Kind;
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
 
+use super::assigned::{assigned_members, assigned_prototypes, helper};
 use super::evaluate::{Evaluator, enum_members};
 use super::types::{Declared, Type, Written, is_binding, is_untyped, operands};
 use super::{infer, platform, values};
@@ -203,7 +204,10 @@ impl<'s> Shape<'s> {
         } else {
             self.add_body(&body);
         }
-        self.bases.extend(assigned_prototypes(part).map(|object| infer::infer(&body, object, false)));
+        self.bases.extend(assigned_prototypes(part).map(|source| match source.parent().map(helper) {
+            Some("inherits") if source.dotted().is_some() => body.reference(source, source),
+            _ => infer::infer(&body, source, false),
+        }));
         for (path, at) in assigned_members(part) {
             match path.strip_prefix(PROTOTYPE_KEY) {
                 Some("") => self.bases.push(Type::Inferred),
@@ -371,44 +375,4 @@ fn key<'s>(scope: &Written<'s>, member: Definition<'s>, is_class: bool) -> Strin
     };
     let is_static = is_class && (member.bits() & bits::STATIC != 0 || name == "constructor");
     if is_static { format!("{STATIC_PREFIX}{name}") } else { name }
-}
-
-/// What `A.f = …` and `A.prototype.m = …` add to a declaration, each with its path from there.
-pub(super) fn assigned_members<'s>(owner: Definition<'s>) -> Vec<(&'s str, Definition<'s>)> {
-    // A member that only names another value is no symbol, so it is not attached.
-    let statements = is_untyped(owner).then(|| owner.statements(EXPORT, &format!("{}.", owner.text())));
-    let members = statements.into_iter().flatten().chain(owner.attached());
-    let members = members.filter_map(|at| Some((at.text().strip_prefix(owner.text())?.strip_prefix('.')?, at)));
-    // In TypeScript such a statement is no symbol either, and adds only to a function with no declared type.
-    let is_open = || {
-        !is_untyped(owner)
-            && (owner.kind() == FUNCTION || (owner.kind() == FUNCTION_VARIABLE && owner.child(ANNOTATION).is_none()))
-    };
-    let assignments = is_open().then(|| owner.statements(ASSIGN, "")).into_iter().flatten();
-    let added = assignments.filter_map(|at| Some((member_of(owner, at.children().next()?)?, at)));
-    members.chain(added.filter(|(name, _)| !matches!(*name, PROTOTYPE_KEY | "displayName" | "propTypes"))).collect()
-}
-
-/// The objects that `Object.assign(A.prototype, …)` adds to a declaration's instances.
-fn assigned_prototypes(owner: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
-    let is_for_owner = move |call: &Definition| {
-        let mut parts = operands(*call);
-        parts.next().is_some_and(|callee| callee.text() == "assign")
-            && parts.next().is_some_and(|target| member_of(owner, target) == Some(PROTOTYPE_KEY))
-    };
-    let calls = is_untyped(owner).then(|| owner.statements(CALL, "")).into_iter().flatten();
-    calls.filter(is_for_owner).flat_map(|call| operands(call).skip(2))
-}
-
-/// The `b` of `a.b`, if `a` is the name that a declaration binds.
-fn member_of<'s>(owner: Definition, path: Definition<'s>) -> Option<&'s str> {
-    let object = path.child(NAME).filter(|_| path.kind() == MEMBER)?;
-    (owner.children().find(is_binding)?.text() == object.text()).then(|| path.text())
-}
-
-/// Whether a declaration is a function that serves as a class.
-pub(super) fn is_constructor_function(declaration: Definition) -> bool {
-    matches!(declaration.kind(), FUNCTION | FUNCTION_VARIABLE)
-        && (assigned_members(declaration).iter().any(|(path, _)| path.starts_with(PROTOTYPE_KEY))
-            || assigned_prototypes(declaration).next().is_some())
 }

@@ -11,7 +11,8 @@ use canontra_ir::{Kind, Node};
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
 
-use super::shapes::{Shape, is_constructor_function};
+use super::assigned::is_constructor_function;
+use super::shapes::Shape;
 use super::{evaluate, platform, values};
 use crate::compat::side::Definition;
 

@@ -3,6 +3,7 @@
 //! A type's variance is the same question, asked of its type parameters for a value that the library supplies.
 //! Both grow together until nothing changes.
 
+use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
 use canontra_graph::{FileId, Node, split};
@@ -21,6 +22,7 @@ use super::signatures::Signature;
 use super::types::{Declared, Type, best_typed};
 use super::values;
 use crate::compat::Api;
+use crate::compat::side::Definition;
 
 /// The platform's generic types whose arguments the compiler treats as covariant.
 const COVARIANT_TYPES: &str = "Promise PromiseLike Awaited Set ReadonlySet Map ReadonlyMap WeakRef ArrayLike Iterable \
@@ -167,7 +169,7 @@ struct Walk<'s> {
     /// The type whose body is being walked, and who supplies it.
     owner: Option<Node>,
     outer: Suppliers,
-    seen: HashSet<(FileId, canontra_ir::Node, Suppliers)>,
+    seen: HashSet<(FileId, canontra_ir::Node, Discriminant<Type<'s>>, Suppliers)>,
 }
 
 impl<'s> Walk<'s> {
@@ -215,7 +217,9 @@ impl<'s> Walk<'s> {
 
     fn walk(&mut self, ty: &Type<'s>, way: Suppliers) {
         let is_anonymous = ty.is_anonymous_object();
-        if origin(ty).is_some_and(|at| is_anonymous && !self.seen.insert((at.symbol().file, at.node, way))) {
+        // A function with members is declared where its own signature is.
+        let place = |at: Definition| (at.symbol().file, at.node, discriminant(ty), way);
+        if origin(ty).is_some_and(|at| is_anonymous && !self.seen.insert(place(at))) {
             return;
         }
         match ty {

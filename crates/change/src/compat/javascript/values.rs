@@ -3,9 +3,10 @@
 use canontra_lang_javascript::kinds::*;
 use canontra_lang_javascript::{bits, operators};
 
+use super::assigned::assigned_members;
 use super::evaluate::enum_member;
 use super::infer::infer;
-use super::shapes::{Slot, assigned_members};
+use super::shapes::Slot;
 use super::types::{Type, Written, holders, is_binding, lookup, operands, outside_name};
 use crate::compat::side::Definition;
 use crate::compat::types::Type as Syntax;
@@ -22,8 +23,9 @@ const MOST_NODES: usize = 200;
 pub(super) fn declared<'s>(parts: &[Definition<'s>], depth: u32) -> Option<Slot<'s>> {
     let first = *parts.iter().find(|part| super::is_value(part))?;
     let parts: Vec<Definition> = parts.iter().copied().filter(|part| part.path() == first.path()).collect();
-    let has_members = parts.iter().any(|part| matches!(part.kind(), CLASS | CLASS_VARIABLE | ENUM | NAMESPACE))
-        || !assigned_members(first).is_empty();
+    let has_members =
+        parts.iter().any(|part| matches!(part.kind(), CLASS | CLASS_VARIABLE | ENUM | NAMESPACE | PRIVATE_NAMESPACE))
+            || !assigned_members(first).is_empty();
     Some(if has_members { Slot::written(Type::Value(parts.into()), first) } else { bare(&parts, depth)? })
 }
 

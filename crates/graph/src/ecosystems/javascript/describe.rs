@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use canontra_engine::Item;
-use canontra_identity::SymbolId;
 use canontra_ir::{Marks, Node, Tree};
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
@@ -27,6 +26,8 @@ pub(super) mod fact {
     pub const JSX: u8 = 6;
     /// The name in `export as namespace`, by which scripts see the module.
     pub const GLOBAL_NAME: u8 = 7;
+    /// A namespace exports the symbol, though the file does not export the namespace. Another namespace may.
+    pub const IN_NAMESPACE: u8 = 8;
 }
 
 pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
@@ -50,7 +51,6 @@ pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
             ANY_NAME if !matches!(tree.kind(tree.parent(node)), MEMBER | IMPORT_ALIAS) => file.settle(node),
             GLOBAL => file.fact(file.owner(node), fact::GLOBAL, b""),
             EXPORT_GLOBAL => file.fact(FILE, fact::GLOBAL_NAME, tree.bytes(node)),
-            RETURN | EXPRESSION_BODY => returned_call(file, node),
             AMBIENT_MODULE => file.fact(file.owner(node), fact::AMBIENT, tree.bytes(node)),
             COMMENT => {
                 referenced_path(tree.bytes(node)).into_iter().for_each(|it| file.fact(FILE, fact::REFERENCE, it))
@@ -60,8 +60,16 @@ pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
         is_module = is_module || makes_module(file, node);
     }
 
+    let mut pending = Vec::new();
     for id in file.outline.symbols() {
+        super::inferred::mention_sources(file, id, &mut pending);
         let symbol = file.outline.symbol(id);
+        if !symbol.public
+            && tree.has(symbol.node, Marks::PUBLIC)
+            && tree.kind(tree.parent(symbol.node)) == NAMESPACE_BODY
+        {
+            file.fact(id.0, fact::IN_NAMESPACE, b"");
+        }
         if symbol.public && symbol.parent.0 == FILE && !matches!(tree.kind(symbol.node), GLOBAL | AMBIENT_MODULE) {
             let name = file.word_of(symbol.node);
             file.define(Scope::Exports, name, Meaning::Symbol(id.0));
@@ -87,26 +95,6 @@ fn actual_module(file: &mut Extraction, callee: Node) {
         let word = file.word(&[super::SPECIFIER.as_bytes(), tree.bytes(name)].concat());
         let path = file.path(Path::Text(word));
         file.mention(callee, path);
-    }
-}
-
-/// A function that declares no result has that of the call that it ends by returning.
-fn returned_call(file: &mut Extraction, exit: Node) {
-    let tree = file.tree;
-    let mut value = tree.subtree(exit).skip(1).skip_while(|&node| tree.kind(node) == AWAIT);
-    let Some((call, callee)) = value.next().zip(value.next()) else { return };
-    if tree.kind(call) != CALL || tree.kind(callee) != NAME || file.bindings.of(callee).is_none() {
-        return;
-    }
-    let symbol = file.owner(exit);
-    let declaration = file.outline.symbol(SymbolId(symbol)).node;
-    let function = if tree.kind(declaration) == FUNCTION_VARIABLE { declaration.next() } else { declaration };
-    let is_own = tree.parent(exit) == function || tree.parent(tree.parent(exit)) == function;
-    if is_own
-        && tree.children(function).all(|part| tree.kind(part) != ANNOTATION)
-        && let Some(path) = file.root(callee, symbol)
-    {
-        file.links.mentions.push(Mention { symbol, path, writes: false, in_signature: true });
     }
 }
 

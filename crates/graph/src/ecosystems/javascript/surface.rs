@@ -159,7 +159,9 @@ impl<'a> Lister<'_, 'a, '_> {
             Target::Symbol(node) if self.is_namespace(holder) || self.is_plain_object(holder) => {
                 let links = sources.links(node.file);
                 let is_public = |meaning| match meaning {
-                    Meaning::Symbol(symbol) => links.symbol(symbol).public,
+                    Meaning::Symbol(symbol) => {
+                        links.symbol(symbol).public || links.facts(fact::IN_NAMESPACE).any(|(it, _)| it == symbol)
+                    }
                     _ => true,
                 };
                 let members = defined(node.file, Scope::Symbol(node.symbol));
@@ -195,7 +197,11 @@ impl<'a> Lister<'_, 'a, '_> {
     }
 
     fn is_namespace(&self, target: Target) -> bool {
-        self.item(target) == Some(Item::Module)
+        let holds_members = |node: Node| {
+            let links = self.ecosystem.sources.links(node.file);
+            links.facts(fact::IN_NAMESPACE).any(|(member, _)| links.symbol(member).parent == node.symbol)
+        };
+        self.item(target) == Some(Item::Module) || matches!(target, Target::Symbol(node) if holds_members(node))
     }
 
     fn is_plain_object(&self, target: Target) -> bool {
