@@ -62,7 +62,9 @@ fn relinked(graphs: [&Graph; 2], changed: &HashSet<&str>) -> Vec<[Node; 2]> {
     let of_file = |files: [FileId; 2]| {
         let links = old.links(files[0]);
         let mut known = vec![None; links.paths.len()];
-        let mut differs = move |path| *known[path as usize].get_or_insert_with(|| is_relinked(graphs, files, path));
+        let mut differs = move |path| {
+            *known[path as usize].get_or_insert_with(|| is_relinked(graphs, files.map(|file| (file, path))))
+        };
         let symbols = 0..links.symbols.len() as SymbolIndex;
         let symbols = symbols.filter(move |&symbol| shown(links, symbol, false).any(&mut differs));
         symbols.map(move |symbol| files.map(|file| Node { file, symbol }))
@@ -70,14 +72,14 @@ fn relinked(graphs: [&Graph; 2], changed: &HashSet<&str>) -> Vec<[Node; 2]> {
     twins.flat_map_iter(of_file).collect()
 }
 
-/// Whether a path of a file that both versions have alike leads to other definitions.
-fn is_relinked(graphs: [&Graph; 2], files: [FileId; 2], path: PathIndex) -> bool {
+/// Whether two versions of a path lead to different definitions.
+fn is_relinked(graphs: [&Graph; 2], versions: [(FileId, PathIndex); 2]) -> bool {
     let [old, new] = [0, 1].map(|side| {
-        let sources = graphs[side].sources;
+        let (sources, (file, path)) = (graphs[side].sources, versions[side]);
         let label = move |&Use { node, reach }: &Use| {
             (sources.path(node.file), sources.links(node.file).name(node.symbol), reach)
         };
-        graphs[side].meaning(files[side], path).iter().map(label)
+        graphs[side].meaning(file, path).iter().map(label)
     });
     old.ne(new)
 }

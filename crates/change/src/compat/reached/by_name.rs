@@ -3,12 +3,11 @@
 //! Python gets at another file's definition by its name or by an alias, and an import spells both. So the search
 //! starts from the top-level names that the edited files bind in another way. It resolves each path that spells one,
 //! and if that now means something else, or something that has been reached, it goes on with the name that offers it.
-//! It stops at a function that only names a public class or another function.
 
 use canontra_engine::{Dialect, Item};
-use canontra_graph::links::SymbolIndex;
-use canontra_graph::{Graph, Node, Sources, keeps_python_search_paths};
-use foldhash::HashSet;
+use canontra_graph::links::{PathIndex, SymbolIndex};
+use canontra_graph::{FileId, Graph, Node, Reach, Sources, Use, keeps_python_search_paths, split};
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::rebound::rebound;
@@ -23,76 +22,49 @@ const MOST_MET: usize = 256;
 /// A file's path, and one of its top-level names.
 type Name<'s> = (&'s str, &'s str);
 
+/// How far a change to something goes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Effect {
+    /// To its aliases and its subclasses. A function that names it is the same to clients.
+    Inherited,
+    Any,
+}
+
+struct Search<'s> {
+    graphs: [&'s Graph<'s>; 2],
+    spellings: &'s Spellings,
+    edited: HashSet<&'s str>,
+    reached: HashMap<Name<'s>, Effect>,
+    /// By a file that has a name reached: it, and all that pass its names on by star imports.
+    givers: HashMap<&'s str, Vec<&'s str>>,
+}
+
 /// Searches from the paths of the files that differ. `spellings` are the old version's. `None` if names cannot tell.
 pub(in crate::compat) fn search<'s>(
     sides: [&'s Side<'s>; 2],
     spellings: &'s Spellings,
     differing: impl Iterator<Item = &'s str> + Clone,
 ) -> Option<Reached<'s>> {
-    let (graphs, versions) = (sides.map(|side| side.graph), sides.map(|side| side.graph.sources));
-    differing.clone().all(|path| keeps_python_search_paths(versions, path)).then_some(())?;
+    let graphs = sides.map(|side| side.graph);
+    differing.clone().all(|path| keeps_python_search_paths(graphs.map(|graph| graph.sources), path)).then_some(())?;
     let edited: HashSet<&str> = differing.filter(|path| is_python(path)).collect();
-    let mut fresh = Vec::new();
+    let mut found = Vec::new();
     for &path in &edited {
-        fresh.extend(rebound(sides, spellings, path)?.into_iter().map(|name| (path, name)));
+        found.extend(rebound(sides, spellings, path)?.into_iter().map(|name| ((path, name), Effect::Any)));
     }
-    let (mut reached, mut met) = (HashSet::default(), HashSet::default());
+    let mut search = Search { graphs, spellings, edited, reached: HashMap::default(), givers: HashMap::default() };
+    let mut met = HashSet::default();
     loop {
-        let names: HashSet<&str> = fresh.into_iter().filter(|&name| reached.insert(name)).map(|it| it.1).collect();
-        if names.is_empty() {
-            return Some(finish(versions, spellings, &reached));
+        let fresh = search.take_in(found);
+        if fresh.is_empty() {
+            return Some(search.finish());
         }
-        (reached.len() <= MOST_MET).then_some(())?;
-        let paths: HashSet<&str> = names.iter().flat_map(|name| spellings.files(name)).chain(edited.clone()).collect();
+        (search.reached.len() <= MOST_MET).then_some(())?;
+        let paths = search.readers(&fresh);
         met.extend(paths.iter().copied());
         (met.len() <= MOST_MET).then_some(())?;
-        let of_file = |path: &'s str| {
-            let found = offering(graphs, path, edited.contains(path), &names, &reached);
-            found.into_iter().map(move |name| (path, name))
-        };
-        fresh = Vec::from_iter(paths).into_par_iter().flat_map_iter(of_file).collect();
-    }
-}
-
-/// The names of one file that are reached through a path which spells one of some `names`.
-fn offering<'s>(
-    graphs: [&Graph<'s>; 2],
-    path: &str,
-    is_edited: bool,
-    names: &HashSet<&str>,
-    reached: &HashSet<Name>,
-) -> Vec<&'s str> {
-    let [old, new] = graphs.map(|graph| graph.sources);
-    let spelling = |sources: &Sources<'s>| {
-        let links = sources.find(path).map(|file| sources.links(file));
-        let spells = |links, offer: &Offer| names_in(links, offer.path).any(|name| names.contains(name));
-        links.into_iter().flat_map(move |links| offers(links).filter(move |offer| spells(links, offer)))
-    };
-    // The paths of an edited file's two versions do not correspond.
-    let Some(files) = old.find(path).zip(new.find(path)).filter(|_| !is_edited).map(<[_; 2]>::from) else {
-        return spelling(old).chain(spelling(new)).map(|offer| offer.name).collect();
-    };
-    let is_reached = |offer: &Offer| {
-        let passes_on = |sources: &Sources, node: Node| {
-            reached.contains(&name_of(sources, node)) && !(offer.is_in_function && goes_by_name(sources, node))
-        };
-        let means_reached = |side: usize| {
-            let graph = graphs[side];
-            graph.meaning(files[side], offer.path).iter().any(|used| passes_on(graph.sources, used.node))
-        };
-        means_reached(0) || means_reached(1) || is_relinked(graphs, files, offer.path)
-    };
-    spelling(old).filter(is_reached).map(|offer| offer.name).collect()
-}
-
-/// Whether a function that names a symbol is the same to its clients, whatever that symbol holds. A public class is
-/// compared where it is exported, and a private one where a signature names it.
-fn goes_by_name(sources: &Sources, Node { file, symbol }: Node) -> bool {
-    let symbol = sources.links(file).symbol(symbol);
-    match symbol.item {
-        Item::Function | Item::Method => true,
-        Item::Class => symbol.public && !python::is_private_module(sources.path(file)),
-        _ => false,
+        let names: HashSet<&str> = fresh.iter().map(|&(_, name)| name).collect();
+        found = Vec::from_iter(paths).into_par_iter().flat_map_iter(|path| search.offering(path, &names)).collect();
     }
 }
 
@@ -100,23 +72,105 @@ pub(crate) fn is_python(path: &str) -> bool {
     Dialect::for_name(path.as_bytes()).is_some_and(|dialect| dialect.language() == "python")
 }
 
+impl<'s> Search<'s> {
+    /// Returns the names that are new, or have more effect than was known.
+    fn take_in(&mut self, found: Vec<(Name<'s>, Effect)>) -> HashSet<Name<'s>> {
+        let mut fresh = HashSet::default();
+        for (name, effect) in found {
+            if self.reached.get(&name).is_none_or(|&known| known < effect) {
+                self.reached.insert(name, effect);
+                self.givers.entry(name.0).or_insert_with(|| givers(self.spellings, name.0));
+                fresh.insert(name);
+            }
+        }
+        fresh
+    }
+
+    /// The paths of the files that may use one of some names.
+    fn readers(&self, names: &HashSet<Name<'s>>) -> HashSet<&'s str> {
+        let mut paths = self.edited.clone();
+        for &(path, name) in names {
+            // A file that comes or goes is itself a name of its package.
+            let is_module = self.graphs.iter().any(|graph| graph.sources.find(path).is_none());
+            let package = is_module.then(|| format!("{}/__init__.py", split(path).0));
+            let givers = self.givers[path].iter().copied();
+            paths.extend(givers.clone().chain(package.as_deref()).flat_map(|it| self.spellings.importers(it, name)));
+            paths.extend(givers.chain(self.spellings.with_member(name)));
+        }
+        paths
+    }
+
+    /// The names of one file that are reached through a path which spells one of some `names`.
+    fn offering(&self, path: &'s str, names: &HashSet<&str>) -> Vec<(Name<'s>, Effect)> {
+        // All the names of a file that comes or goes are reached already.
+        let [Some(old), Some(new)] = self.graphs.map(|graph| graph.sources.find(path)) else { return Vec::new() };
+        let [olds, news] = [(0, old), (1, new)].map(|(side, file)| {
+            let links = self.graphs[side].sources.links(file);
+            let spelling = offers(links).filter(|offer| names_in(links, offer.path).any(|name| names.contains(name)));
+            spelling.map(|offer| ((offer.name, links.spell(offer.path)), offer)).collect::<Vec<_>>()
+        });
+        // An edit renumbers a file's paths. One that has no twin belongs to a name that is reached already.
+        let mut twins: HashMap<_, HashSet<PathIndex>> = HashMap::default();
+        news.iter().for_each(|(key, offer)| _ = twins.entry(key).or_default().insert(offer.path));
+        let passed_on = |(key, offer): &(_, Offer<'s>)| {
+            let of_twin = |&twin| self.effect_through(path, [(old, offer.path), (new, twin)]);
+            let effect = twins.get(key)?.iter().filter_map(of_twin).max()?;
+            (effect == Effect::Any || !offer.is_in_function).then_some(((path, offer.name), effect))
+        };
+        olds.iter().filter_map(passed_on).collect()
+    }
+
+    /// What both versions of a path in a file pass on.
+    fn effect_through(&self, path: &'s str, versions: [(FileId, PathIndex); 2]) -> Option<Effect> {
+        if is_relinked(self.graphs, versions) {
+            return Some(Effect::Any);
+        }
+        let uses = self.graphs.into_iter().zip(versions).flat_map(|(graph, (file, index))| {
+            graph.meaning(file, index).iter().map(|&used| self.effect_of(graph.sources, used))
+        });
+        // What is outside the tree goes by its import.
+        let first = names_in(self.graphs[0].sources.links(versions[0].0), versions[0].1).last();
+        uses.max().unwrap_or_else(|| self.reached.get(&(path, first?)).copied())
+    }
+
+    /// What a use of something passes on. A public class is compared where it is exported, and a private one where a
+    /// signature names it.
+    fn effect_of(&self, sources: &Sources<'s>, Use { node, reach }: Use) -> Option<Effect> {
+        let (effect, symbol) =
+            (*self.reached.get(&name_of(sources, node))?, sources.links(node.file).symbol(node.symbol));
+        let is_public = symbol.public && !python::is_private_module(sources.path(node.file));
+        Some(match symbol.item {
+            Item::Function | Item::Method => Effect::Inherited,
+            Item::Class if is_public && reach == Reach::Exact => Effect::Inherited,
+            Item::Class => Effect::Any,
+            _ => effect,
+        })
+    }
+
+    fn finish(self) -> Reached<'s> {
+        let versions = self.graphs.map(|graph| graph.sources);
+        let symbols = versions.map(|sources| {
+            let of_file =
+                |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
+            let nodes = self.givers.keys().filter_map(|path| sources.find(path)).flat_map(of_file);
+            nodes.filter(|&node| self.reached.contains_key(&name_of(sources, node))).collect()
+        });
+        let touched: HashSet<&str> = self.givers.into_values().flatten().collect();
+        let files = versions.map(|sources| sources.ids().map(|file| touched.contains(sources.path(file))).collect());
+        Reached { symbols, files: Some(files), names: Some(self.reached.into_keys().map(|(_, name)| name).collect()) }
+    }
+}
+
 fn name_of<'s>(sources: &Sources<'s>, node: Node) -> Name<'s> {
     (sources.path(node.file), top_name(sources.links(node.file), node.symbol))
 }
 
-/// A star import passes a name on without spelling it, so the files that have one are touched too.
-fn finish<'s>(versions: [&Sources<'s>; 2], spellings: &'s Spellings, reached: &HashSet<Name<'s>>) -> Reached<'s> {
-    let holders: HashSet<&str> = reached.iter().map(|&(path, _)| path).collect();
-    let (mut touched, mut pending) = (holders.clone(), Vec::from_iter(holders.iter().copied()));
-    while let Some(path) = pending.pop() {
-        pending.extend(spellings.star_importers(path).filter(|&importer| touched.insert(importer)));
+fn givers<'s>(spellings: &'s Spellings, path: &'s str) -> Vec<&'s str> {
+    let (mut all, mut next) = (vec![path], 0);
+    let mut seen = HashSet::from_iter([path]);
+    while let Some(&giver) = all.get(next) {
+        all.extend(spellings.importers(giver, "*").filter(|&importer| seen.insert(importer)));
+        next += 1;
     }
-    let symbols = versions.map(|sources| {
-        let of_file =
-            |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
-        let nodes = holders.iter().filter_map(|path| sources.find(path)).flat_map(of_file);
-        nodes.filter(|&node| reached.contains(&name_of(sources, node))).collect()
-    });
-    let files = versions.map(|sources| sources.ids().map(|file| touched.contains(sources.path(file))).collect());
-    Reached { symbols, files: Some(files), names: Some(reached.iter().map(|&(_, name)| name).collect()) }
+    all
 }

@@ -14,7 +14,7 @@ use crate::compat::side::Side;
 pub(super) fn rebound<'s>(sides: [&'s Side<'s>; 2], spellings: &Spellings, path: &'s str) -> Option<Vec<&'s str>> {
     let [old, new] = sides.map(|side| match side.graph.sources.find(path) {
         Some(file) => side.graph.sources.is_parsed(file).then(|| bindings(side, file)),
-        None => spellings.star_importers(path).next().is_none().then(HashMap::default),
+        None => spellings.importers(path, "*").next().is_none().then(HashMap::default),
     });
     let (old, new) = old.zip(new)?;
     let differing = old.keys().chain(new.keys()).filter(|&name| !name.is_empty() && old.get(name) != new.get(name));

@@ -1,4 +1,4 @@
-//! The names that each Python file's signatures and imports spell.
+//! The names of other modules that each Python file's signatures and imports spell.
 
 use canontra_engine::Item;
 use canontra_graph::links::{FILE, Meaning, Path, PathIndex, Scope, SymbolIndex};
@@ -6,37 +6,48 @@ use canontra_graph::{FileId, Links, Sources, split};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// Each file's path, and its names with a space on both sides of each. A star import is the last name of its module
-/// and a `*`.
+/// Each file's path and its spellings, with a space on both sides of each. `cart:total` imports a name, or with `*`
+/// all, from a module of that last name. `:total` does so from a module that only dots name. `.total` is a member of
+/// something, or part of a module's name.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Spellings(Vec<(String, String)>);
 
 impl Spellings {
     pub fn of(sources: &Sources) -> Spellings {
         let of_file = |file: FileId| {
-            let links = sources.links(file);
-            let mut names: Vec<&str> = offers(links).flat_map(|offer| names_in(links, offer.path)).collect();
-            let modules = links.star_imports().filter_map(|(_, import)| links.word(import.module).rsplit('.').next());
-            let stars: Vec<String> = modules.map(|module| format!("{module}*")).collect();
-            names.extend(stars.iter().map(String::as_str));
-            names.sort_unstable();
-            names.dedup();
-            (!names.is_empty()).then(|| (sources.path(file).to_owned(), format!(" {} ", names.join(" "))))
+            let (links, mut spellings) = (sources.links(file), Vec::new());
+            for import in &links.imports {
+                let parts = links.word(import.module).rsplit('.');
+                let taken = parts.clone().next().zip(import.name);
+                spellings.extend(taken.map(|(module, name)| [module, ":", links.word(name)]));
+                spellings.extend(parts.map(|part| ["", ".", part]));
+            }
+            for step in offers(links).flat_map(|offer| links.steps(offer.path)) {
+                if let Path::Member(_, name) = step {
+                    spellings.push(["", ".", links.word(name)]);
+                }
+            }
+            spellings.sort_unstable();
+            spellings.dedup();
+            let text = spellings.iter().flat_map(|parts| [" "].iter().chain(parts)).chain(&[" "]).copied().collect();
+            (!spellings.is_empty()).then(|| (sources.path(file).to_owned(), text))
         };
         let files = sources.ids().into_par_iter().filter(|&file| sources.language(file) == Some("python"));
         Spellings(files.filter_map(of_file).collect())
     }
 
-    /// The paths of the files that spell a name.
-    pub(super) fn files(&self, name: &str) -> impl Iterator<Item = &str> + use<'_> {
-        let word = format!(" {name} ");
-        self.0.iter().filter(move |(_, names)| names.contains(&word)).map(|(path, _)| path.as_str())
+    /// The paths of the files that may import a name from the file at a path.
+    pub(super) fn importers(&self, path: &str, name: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.files(format!(" {}:{name} ", module_name(path))).chain(self.files(format!(" :{name} ")))
     }
 
-    /// The paths of the files that may take every name of the file at a path.
-    pub(super) fn star_importers(&self, path: &str) -> impl Iterator<Item = &str> + use<'_> {
-        // `from . import *` does not name its module.
-        self.files(&format!("{}*", module_name(path))).chain(self.files("*"))
+    /// The paths of the files that may take a name as a member of any module.
+    pub(super) fn with_member(&self, name: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.files(format!(" .{name} "))
+    }
+
+    fn files(&self, spelling: String) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(move |(_, text)| text.contains(&spelling)).map(|(path, _)| path.as_str())
     }
 }
 
