@@ -20,7 +20,9 @@ use crate::kinds;
 use hidden::{Access, Hidden, is_hidden};
 use members::{Member, Members};
 pub(super) use packages::check_packages;
-use types::{defined, demands, implies, inner, is_alias, is_comparable, named, read, unaliased, underlying};
+use types::{
+    defined, demands, implies, inner, is_alias, is_comparable, named, read, unaliased, underlying, written_out,
+};
 use values::Evaluator;
 
 pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition]) {
@@ -144,6 +146,7 @@ fn named_type<'s>(
     match (before.kind(), after.kind()) {
         (INTERFACE_TYPE, INTERFACE_TYPE) | (STRUCT_TYPE, STRUCT_TYPE) => {}
         _ if old.bits() == new.bits() && hidden.is_same(check, before, after, access) => {}
+        _ if old.bits() == new.bits() && written_out(check.api, before) == written_out(check.api, after) => {}
         _ if read(check.api, before) == read(check.api, after) => {
             let message = if new.bits() == 0 { "is no longer an alias" } else { "is an alias now" };
             return check.report(&kinds::TYPE_CHANGED, &new, message);

@@ -216,6 +216,25 @@ pub fn underlying(declaration: Definition<'_>) -> Definition<'_> {
     steps.take(MOST_DEPTH as usize).last().unwrap_or(declaration)
 }
 
+/// An underlying type as `read` gives it, but for an instance of a generic type, which is written out.
+pub fn written_out(api: &Api, written: Definition) -> Type {
+    fn substituted(ty: Type, arguments: &[Type]) -> Type {
+        match ty {
+            Type::Parameter(place) => arguments.get(place as usize).cloned().unwrap_or(ty),
+            Type::Node { kind, text, bits, parts } => {
+                Type::Node { kind, text, bits, parts: parts.into_iter().map(|it| substituted(it, arguments)).collect() }
+            }
+            _ => ty,
+        }
+    }
+    let generic = base(written).resolve().first().map(|&it| underlying(it)).filter(|_| written.kind() == INDEX);
+    // The members of a struct or an interface are compared one by one.
+    match generic.filter(|body| !matches!(body.kind(), STRUCT_TYPE | INTERFACE_TYPE)) {
+        Some(body) => substituted(read(api, body), &Vec::from_iter(written.children().skip(1).map(|it| read(api, it)))),
+        None => read(api, written),
+    }
+}
+
 pub fn is_alias(declaration: Definition) -> bool {
     declaration.kind() == TYPE_DECLARATION && declaration.bits() == 1 && declaration.child(GENERIC).is_none()
 }

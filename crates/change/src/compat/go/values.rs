@@ -84,7 +84,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn written<'s>(&self, written: Definition<'s>) -> Typed<'s> {
-        Typed { ty: read(self.api, written), written: Some(written), label: format!("the type {}", written.quote()) }
+        let label = format!("the type {}{}", if written.kind() == FUNCTION { "of " } else { "" }, written.quote());
+        Typed { ty: read(self.api, written), written: Some(written), label }
     }
 
     /// The type of one of an expression's values.

@@ -35,8 +35,10 @@ impl<'s> Comparer<'s> {
             let [before, after] = [(&old, was), (&new, is)].map(|(scope, parameter)| constraint(scope, parameter));
             let subject = format!("constrains `{}` to", name(is));
             differences.extend(self.slots([&before, &after], is, by.other(), (&kinds::GENERICS_CHANGED, &subject)));
-            if was.bits() & !is.bits() & bits::CONST != 0 {
-                let message = format!("no longer infers `{}` as `const`", name(is));
+            // With `const`, calls infer literals and read-only tuples, which neither take nor give what they did.
+            if (was.bits() ^ is.bits()) & bits::CONST != 0 {
+                let verb = if is.bits() & bits::CONST == 0 { "no longer infers" } else { "now infers" };
+                let message = format!("{verb} `{}` as `const`", name(is));
                 differences.push(Difference::new(&kinds::GENERICS_CHANGED, is, message));
             }
             differences.extend(self.type_default([(&old, was), (&new, is)]));

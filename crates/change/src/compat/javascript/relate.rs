@@ -282,6 +282,9 @@ impl<'s> Comparer<'s> {
             {
                 self.fits(&b, &a, by.other())
             }
+            (Type::Outside(..), _) | (_, Type::Outside(..)) if [source, target].into_iter().all(is_void_function) => {
+                Fit::Same
+            }
             (Type::Variable(_, Some(bound)), _) => self.fits(bound, target, by).max(Fit::Loose),
             (Type::Literal(wider, _), Type::Keyword(keyword)) => Fit::loose_if(wider == keyword),
             (Type::Operator(TEMPLATE, ..), Type::Keyword(STRING_TYPE))
@@ -351,6 +354,15 @@ fn props<'s>(component: &Type<'s>) -> Option<Type<'s>> {
             Some(Signature::of(&only.apply(&[])).parameters.first()?.slot.ty.clone())
         }
         _ => None,
+    }
+}
+
+/// Whether a type is the DOM's `VoidFunction`, or what that stands for.
+fn is_void_function(ty: &Type) -> bool {
+    let is_plain = |it: Signature| it.parameters.is_empty() && it.result.ty.keyword() == Some(VOID_TYPE);
+    match ty {
+        Type::Function(overloads) => matches!(&**overloads, [only] if is_plain(Signature::of(only))),
+        _ => ty.name() == "VoidFunction",
     }
 }
 
