@@ -29,6 +29,8 @@ pub struct Extractor {
     roots: Vec<Root>,
     /// Nodes that an ecosystem has already accounted for.
     settled: Vec<Node>,
+    /// Mentions in code that count as part of a signature.
+    shown: Vec<(SymbolIndex, PathIndex)>,
     flows: Flows,
     hasher: PartHasher,
     skips_hints: bool,
@@ -61,6 +63,7 @@ impl Extractor {
         self.roots.clear();
         self.roots.resize(bindings.all().len(), Root::NotYetKnown);
         self.settled.clear();
+        self.shown.clear();
         self.flows.restart(outline, bindings);
 
         let mut hasher = std::mem::take(&mut self.hasher);
@@ -160,6 +163,11 @@ impl Extraction<'_> {
     /// Says that a name or import is accounted for, so that it is no definition and no mention.
     pub fn settle(&mut self, node: Node) {
         self.buffers.settled.push(node);
+    }
+
+    /// Says that the mention of a path at a node is part of its symbol's signature, though it stands in code.
+    pub fn show(&mut self, node: Node, path: PathIndex) {
+        self.buffers.shown.push((self.owner(node), path));
     }
 
     pub fn mention(&mut self, node: Node, path: PathIndex) {
@@ -385,6 +393,14 @@ impl Extraction<'_> {
             u128::from(symbol) << 64 | u128::from(path) << 2 | u128::from(writes) << 1 | u128::from(in_signature)
         });
         links.mentions.dedup();
+        for &(symbol, path) in &self.buffers.shown {
+            let shown = Mention { symbol, path, writes: false, in_signature: true };
+            if let Err(place @ 1..) = links.mentions.binary_search(&shown)
+                && links.mentions[place - 1] == (Mention { in_signature: false, ..shown })
+            {
+                links.mentions[place - 1] = shown;
+            }
+        }
         links.mentions.shrink_to_fit();
         links.calls.sort_by_key(|call| call.symbol);
         let starts = |symbol| Starts {

@@ -35,15 +35,16 @@ pub fn pairs<'t, 's, T>(
     let mut pairs = Vec::new();
     for old in olds {
         let own = ports(node(old));
-        // What only a tag builds goes by its file, and else by the other such files.
-        let tests: [&dyn Fn(&T, Ports) -> bool; 4] = [
-            &|_, ports| ports & own != 0,
-            &|new, _| own == 0 && node(new).path() == node(old).path(),
-            &|_, ports| own == 0 && ports == 0,
-            &|_, ports| own == 0 && ports & 1 != 0,
-        ];
-        let passing = |test: &dyn Fn(&T, Ports) -> bool| Vec::from_iter(news.iter().filter(|it| test(it.0, it.1)));
-        let heirs = tests.into_iter().map(passing).find(|heirs| !heirs.is_empty()).unwrap_or_default();
+        let built = |test: &dyn Fn(Ports) -> bool| Vec::from_iter(news.iter().filter(|(_, ports)| test(*ports)));
+        let heirs = match own {
+            // What only a tag builds goes by its file, else by the other such files, and else by the first port.
+            0 => {
+                let in_same_file = news.iter().filter(|(new, _)| node(new).path() == node(old).path()).collect();
+                let choices = [in_same_file, built(&|ports| ports == 0), built(&|ports| ports & 1 != 0)];
+                choices.into_iter().find(|heirs| !heirs.is_empty()).unwrap_or_default()
+            }
+            _ => built(&|ports| ports & own != 0),
+        };
         let lost = heirs.iter().fold(own, |lost, (_, ports)| lost & !ports);
         if (lost & FIRST_CLASS != 0 || heirs.is_empty())
             && let Some(port) = PORTS.split(' ').nth(lost.trailing_zeros() as usize)

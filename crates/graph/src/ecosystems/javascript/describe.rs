@@ -62,7 +62,7 @@ pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
 
     let mut pending = Vec::new();
     for id in file.outline.symbols() {
-        super::inferred::mention_sources(file, id, &mut pending);
+        super::inferred::show_sources(file, id, &mut pending);
         let symbol = file.outline.symbol(id);
         if !symbol.public
             && tree.has(symbol.node, Marks::PUBLIC)

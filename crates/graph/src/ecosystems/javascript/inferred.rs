@@ -6,12 +6,12 @@ use canontra_identity::SymbolId;
 use canontra_ir::{Flow, Node};
 use canontra_lang_javascript::kinds::*;
 
-use crate::links::{Extraction, Mention};
+use crate::links::Extraction;
 
 /// So many nodes are read for one symbol, which also ends a cycle of locals.
 const MOST_NODES: usize = 2000;
 
-pub(super) fn mention_sources(file: &mut Extraction, symbol: SymbolId, pending: &mut Vec<Node>) {
+pub(super) fn show_sources(file: &mut Extraction, symbol: SymbolId, pending: &mut Vec<Node>) {
     let (tree, entry) = (file.tree, file.outline.symbol(symbol));
     pending.clear();
     match entry.item {
@@ -41,8 +41,7 @@ pub(super) fn mention_sources(file: &mut Extraction, symbol: SymbolId, pending: 
                 }
                 Some(_) if let Some(root) = file.root(node, symbol.0) => {
                     let (_, path) = file.extend(node, root);
-                    let symbol = file.owner(node);
-                    file.links.mentions.push(Mention { symbol, path, writes: false, in_signature: true });
+                    file.show(node, path);
                 }
                 _ => {}
             },
