@@ -122,7 +122,7 @@ impl<'a> Differences<'a> {
 /// Compares two graphs that are resolved in full.
 pub(crate) fn check(graphs: [&Graph; 2], differences: Differences, clients: Clients) -> Vec<Finding> {
     let [old, new] = Side::pair(graphs, differences);
-    compare([&old, &new], differences, Reached::of(graphs, &differences.changed()), clients)
+    compare([&old, &new], differences, Reached::of([&old, &new], &differences.changed()), clients)
 }
 
 /// Compares two trees whose changed source files are all Python, and reads little else of them. `None` if only

@@ -1,6 +1,7 @@
 //! The symbols whose signatures a change can reach. No other is compared.
 
 pub(super) mod by_name;
+mod modules;
 mod rebound;
 mod spellings;
 
@@ -8,12 +9,13 @@ use std::cell::RefCell;
 
 use canontra_engine::{Digest, Item};
 use canontra_graph::links::{FILE, Path, PathIndex, SymbolIndex};
-use canontra_graph::{FileId, Graph, Links, Node, Sources, Touched, Use, split};
+use canontra_graph::{FileId, Graph, Links, Node, Touched, Use, split};
 use canontra_identity::reversed::Reversed;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::python::INITIALIZERS;
+use super::side::Side;
 pub(crate) use spellings::Spellings;
 
 /// A path with more meanings than this is wide. In a crate that is made of macro calls, one may have thousands.
@@ -30,10 +32,11 @@ pub(super) struct Reached<'s> {
 
 impl Reached<'_> {
     /// Searches two graphs that are resolved in full.
-    pub fn of(graphs: [&Graph; 2], changed: &HashSet<&str>) -> Reached<'static> {
+    pub fn of(sides: [&Side; 2], changed: &HashSet<&str>) -> Reached<'static> {
+        let graphs = sides.map(|side| side.graph);
         let relinked = relinked(graphs, changed);
         let of_side = |side: usize| {
-            symbols(graphs[side], graphs[1 - side], changed, relinked.iter().map(|nodes| nodes[side]).collect())
+            symbols(sides[side], sides[1 - side], changed, relinked.iter().map(|nodes| nodes[side]).collect())
         };
         let symbols: [_; 2] = rayon::join(|| of_side(0), || of_side(1)).into();
         let [old, new] = graphs.map(|graph| graph.sources.ids().map(|file| graph.sources.path(file)));
@@ -85,19 +88,19 @@ fn is_relinked(graphs: [&Graph; 2], versions: [(FileId, PathIndex); 2]) -> bool 
 }
 
 /// The symbols of one version that differ from the `other`'s or are `pending`, and all whose signatures lead to one.
-fn symbols(graph: &Graph, other: &Graph, changed: &HashSet<&str>, mut pending: Vec<Node>) -> HashSet<Node> {
-    let sources = graph.sources;
+fn symbols(side: &Side, other: &Side, changed: &HashSet<&str>, mut pending: Vec<Node>) -> HashSet<Node> {
+    let (graph, sources, others) = (side.graph, side.graph.sources, other.graph.sources);
     let changed: HashSet<FileId> = changed.iter().filter_map(|path| sources.find(path)).collect();
     let of_file = |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
     for &file in &changed {
-        let twin = other.sources.find(sources.path(file)).map(|twin| other.sources.links(twin));
-        pending.extend(twin.into_iter().flat_map(|twin| redeclared(sources, file, twin)).flat_map(of_file));
+        let twin = others.find(sources.path(file)).map(|twin| others.links(twin));
         match twin.filter(|_| sources.is_parsed(file)).and_then(|twin| differing(sources.links(file), twin)) {
             Some(symbols) => pending.extend(symbols.into_iter().map(|symbol| Node { file, symbol })),
             None => pending.extend(of_file(file)),
         }
     }
-    pending.extend(resting_on(graph, &changed).into_iter().flat_map(of_file));
+    let regated: HashSet<FileId> = changed.iter().flat_map(|&file| modules::regated(side, other, file)).collect();
+    pending.extend(resting_on(graph, &changed).into_iter().chain(regated).flat_map(of_file));
     let mut reached = HashSet::default();
     if pending.is_empty() {
         return reached;
@@ -155,21 +158,6 @@ fn resting_on(graph: &Graph, changed: &HashSet<FileId>) -> Vec<FileId> {
                 .any(|module| module == "crate" || module.starts_with("./") || module.starts_with("../"))
     };
     built.chain(sources.ids().filter(takes)).collect()
-}
-
-/// The files of the Rust modules that a file declares and its `twin` does not, or not under the same conditions.
-fn redeclared(sources: &Sources, file: FileId, twin: &Links) -> Vec<FileId> {
-    fn lines(links: &Links) -> HashSet<(&str, Digest)> {
-        let is_line = |&symbol: &_| links.symbol(symbol).item == Item::Module && links.members(symbol).next().is_none();
-        let lines = (1..links.symbols.len() as SymbolIndex).filter(is_line);
-        lines.map(|symbol| (links.own_name(symbol), links.symbol(symbol).digest)).collect()
-    }
-    let names: HashSet<&str> = lines(sources.links(file)).difference(&lines(twin)).map(|&(name, _)| name).collect();
-    if names.is_empty() || sources.language(file) != Some("rust") {
-        return Vec::new();
-    }
-    let is_inside = |&inner: &FileId| sources.path(inner).split(['/', '.']).any(|part| names.contains(part));
-    sources.under(sources.folder(file)).filter(is_inside).collect()
 }
 
 /// By file, of two versions with the same paths: whether it changed, holds a symbol that is reached, or imports
