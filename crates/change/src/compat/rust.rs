@@ -60,13 +60,7 @@ pub(super) fn check(comparison: &Comparison) -> Vec<Finding> {
 
     // A type that clients cannot name is API once a signature hands it to them. Its methods may hand them more.
     let mut done = HashSet::default();
-    let api = &super::Api {
-        old: comparison.old,
-        new: comparison.new,
-        kept: Vec::new(),
-        javascript: Default::default(),
-        python: Default::default(),
-    };
+    let api = &super::Api::new(comparison.old, comparison.new, Vec::new());
     loop {
         let (olds, news) = (old.unnamed_types(), new.unnamed_types());
         let names: Vec<&String> =

@@ -21,13 +21,7 @@ pub fn check_packages(comparison: &Comparison) -> Vec<Finding> {
     let after: BTreeMap<_, _> = after.iter().map(|export| ((&export.module, &export.name), export)).collect();
     let kept: Vec<[&Export; 2]> =
         before.iter().filter_map(|old| Some([old, *after.get(&(&old.module, &old.name))?])).collect();
-    let api = Api {
-        old: comparison.old,
-        new: comparison.new,
-        kept: Vec::new(),
-        javascript: Default::default(),
-        python: Default::default(),
-    };
+    let api = Api::new(comparison.old, comparison.new, Vec::new());
     for package in kept.chunk_by(|a, b| a[0].module == b[0].module) {
         let folder = comparison.old.graph.sources.folder(package[0][0].file);
         if comparison.changed.iter().any(|path| split(path).0 == folder) {
