@@ -1,25 +1,20 @@
 //! Compares two versions of a tree.
 //!
 //! The work follows the change. Only files that differ are read, and only those whose F4 differs are
-//! looked into. The rest of the tree is read only if a signature changed, or if a file may be embedded.
+//! looked into.
 
-use canontra_engine::{Dialect, Digest, Tier};
+mod across;
+
+use canontra_engine::{Digest, Tier};
+use canontra_graph::FileId;
 use canontra_graph::layout::is_test_file;
-use canontra_graph::{Clients, FileId, Graph, split};
 use canontra_repo::{Content, File, Pair, Progress, Repo, Result, Snapshot};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::compat::{self, Differences, Finding, Spellings, is_python};
 use crate::parsed::Parsed;
 use crate::symbols::{self, View};
 use crate::{Change, FileDiff, Level, Report, Status, kinds, suppressions};
-
-/// Manifests that say what a package offers, or where its modules are.
-const MANIFESTS: [&str; 6] = ["package.json", "tsconfig.json", "Cargo.toml", "build.rs", "pyproject.toml", "go.mod"];
-
-/// A change to more files than this is likely to reach much of its tree.
-const FEW_FILES: usize = 64;
 
 /// What is being compared.
 #[derive(Clone, Copy, Debug)]
@@ -53,32 +48,8 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
         cosmetic.try_for_each(|(file, found)| count_rewrapped(file, found, pair))?;
     }
 
-    let may_change_api = touch_signatures || matches.iter().any(Match::may_change_api) || files.iter().any(is_manifest);
-    let may_be_embedded = may_embed(pair, &files);
-    let by_name = match scope {
-        Scope::Trees(repo) if may_change_api && !may_be_embedded && is_small_and_python(&files) => {
-            let spellings = pair.remembered_of_old("spellings", repo, progress, Spellings::of)?;
-            let differences = Differences { files: &files, views: &views };
-            pair.with_sources(repo, |versions| compat::check_by_name(versions, &spellings, differences))?
-        }
-        _ => None,
-    };
-    if let Some(findings) = by_name {
-        add_findings(&mut files, findings);
-    } else if may_change_api || may_be_embedded {
-        let (repo, clients) = match scope {
-            Scope::Trees(repo) => (repo, Clients::OfTree),
-            Scope::Files => (None, Clients::OfFile),
-        };
-        pair.complete(repo, progress)?;
-        let findings = pair.with_graphs(repo, |old, new| {
-            // A local may be the JSX factory under its old name alone.
-            [old, new].into_iter().for_each(|graph| count_embedded(&mut files, graph));
-            let differences = Differences { files: &files, views: &views };
-            if may_change_api { compat::check([old, new], differences, clients) } else { Vec::new() }
-        });
-        add_findings(&mut files, findings);
-    }
+    let touches_api = touch_signatures || matches.iter().any(Match::may_change_api);
+    across::check(pair, scope, progress, &mut files, &views, touches_api)?;
 
     for file in &mut files {
         file.changes.sort_by_key(|change| (std::cmp::Reverse(change.kind.level), change.line));
@@ -89,16 +60,6 @@ pub fn diff(pair: &mut Pair, scope: Scope, progress: Progress) -> Result<Report>
         |file: &FileDiff| (std::cmp::Reverse(file.level), file.changes.iter().all(|change| change.symbol.is_empty()));
     files.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.path.cmp(&b.path)));
     Ok(Report { files })
-}
-
-fn is_manifest(file: &FileDiff) -> bool {
-    MANIFESTS.contains(&split(&file.path).1)
-}
-
-/// Whether few files differ, and only Python's API can.
-fn is_small_and_python(files: &[FileDiff]) -> bool {
-    let is_plain = |path: &str| is_python(path) || Dialect::for_name(path.as_bytes()).is_none();
-    files.len() <= FEW_FILES && files.iter().all(|file| !is_manifest(file) && file.paths().all(is_plain))
 }
 
 /// Pairs files by path, and then a removed file with the one added file that is the same program.
@@ -243,49 +204,4 @@ fn count_rewrapped(file: &mut FileDiff, found: &Match, pair: &Pair) -> Result<()
         count_by_bytes(file, "a line under `@ts-ignore` or `@ts-expect-error` is wrapped in another way".to_owned());
     }
     Ok(())
-}
-
-fn count_embedded(files: &mut [FileDiff], graph: &Graph) {
-    let sources = graph.sources;
-    let embedded: HashSet<&str> =
-        sources.ids().flat_map(|file| graph.embeds(file)).map(|&file| sources.path(file)).collect();
-    for file in files.iter_mut().filter(|file| file.level == Level::Cosmetic && embedded.contains(&*file.path)) {
-        count_by_bytes(file, "another file embeds it, or gives meaning to its spelling".to_owned());
-    }
-}
-
-/// Whether a cosmetic file may be taken in by its bytes. Go and Rust can compile any file in, and so can the
-/// bundler of a JavaScript package.
-fn may_embed(pair: &Pair, files: &[FileDiff]) -> bool {
-    let is_in = |path: &[u8], languages: [&str; 2]| {
-        Dialect::for_name(path).is_some_and(|it| languages.contains(&it.language()))
-    };
-    let mut cosmetic = files.iter().filter(|file| file.level == Level::Cosmetic).peekable();
-    let mut paths = pair.unread_paths().chain(pair.new.files.iter().map(File::path));
-    cosmetic.peek().is_some()
-        && (cosmetic.any(|file| is_in(file.path.as_bytes(), ["javascript", "typescript"]))
-            || paths.any(|path| path.ends_with(b"package.json") || is_in(path, ["go", "rust"])))
-}
-
-fn add_findings(files: &mut Vec<FileDiff>, findings: Vec<Finding>) {
-    let paths =
-        files.iter().enumerate().flat_map(|(place, file)| file.paths().map(move |path| (path.to_owned(), place)));
-    let mut places: HashMap<String, usize> = paths.collect();
-    for Finding { path, change } in findings {
-        let place = *places.entry(path).or_insert_with_key(|path| {
-            let (path, status, level) = (path.clone(), Status::Unchanged, Level::None);
-            files.push(FileDiff {
-                path,
-                old_path: None,
-                status,
-                level,
-                tiers: Vec::new(),
-                note: None,
-                line_count: None,
-                changes: Vec::new(),
-            });
-            files.len() - 1
-        });
-        files[place].changes.push(change);
-    }
 }
