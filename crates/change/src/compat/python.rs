@@ -4,10 +4,12 @@ mod attributes;
 mod class_rules;
 mod classes;
 mod enums;
+mod fitting;
 mod generics;
 mod namesakes;
 mod overloads;
 mod private;
+mod readings;
 mod records;
 mod shown;
 mod signatures;
@@ -15,6 +17,7 @@ mod standard;
 mod subtyping;
 mod written;
 
+use canontra_graph::links::{FILE as WHOLE_FILE, Meaning, Scope};
 use canontra_ir::Api;
 use canontra_lang_python::kinds::*;
 
@@ -25,12 +28,16 @@ pub(super) use private::{PrivateClasses, compare as compare_private, is_private_
 pub(super) use shown::{INITIALIZERS, shows_change};
 use subtyping::Types;
 
-/// Aliases and bases are followed this far, which also ends a cycle.
-const MOST_DEPTH: usize = 12;
+/// So many variables are followed to find what one stands for.
+const MOST_ALIASES: usize = 64;
 
 /// A stub is compared with a stub, and code with code, where both versions have them.
 pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition]) {
-    let [olds, news] = [olds, news].map(|all| all.iter().flat_map(|&one| unaliased(one, 0)).collect::<Vec<_>>());
+    let [was_bound, is_bound] = [olds, news].map(|all| all.iter().any(|&it| !is_stub(it) && !is_for_checkers(it)));
+    if let (true, false, Some(new)) = (was_bound, is_bound, news.iter().find(|&&new| !is_stub(new))) {
+        check.report(&kinds::EXPORT_REMOVED, new, "is now defined only under `TYPE_CHECKING`");
+    }
+    let [olds, news] = [olds, news].map(|all| all.iter().flat_map(|&one| unaliased(one)).collect::<Vec<_>>());
     let types = Types::default();
     for stubs in [false, true] {
         let [before, after] =
@@ -40,14 +47,36 @@ pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition
     check.api.python.note(&types);
 }
 
+/// Whether a name is defined under `if TYPE_CHECKING:`, with nothing that may bind it when its module runs.
+fn is_for_checkers(definition: Definition) -> bool {
+    let is_guard = |case: &Definition| {
+        case.kind() == CASE
+            && case.children().next().is_some_and(|test| test.kind() != CALL && last_name(test) == "TYPE_CHECKING")
+            && case.parent().is_some_and(|statement| statement.child(ELSE).is_none())
+    };
+    let links = definition.side.graph.sources.links(definition.symbol().file);
+    let bindings = |name| links.meanings(Scope::Symbol(WHOLE_FILE), name);
+    outward(definition).any(|outer| is_guard(&outer))
+        && bindings(definition.text()).all(|meaning| matches!(meaning, Meaning::Symbol(_)))
+        && bindings("__getattr__").next().is_none()
+        && links.star_imports().next().is_none()
+}
+
 /// What `name = other` stands for, if that is a function or a class of the tree.
-fn unaliased(definition: Definition<'_>, depth: usize) -> Vec<Definition<'_>> {
-    let value = value_of(definition).filter(|_| depth < MOST_DEPTH);
-    if let Some(lambda) = value.filter(|value| value.kind() == LAMBDA && definition.kind() == VARIABLE) {
-        return vec![lambda];
+fn unaliased(definition: Definition<'_>) -> Vec<Definition<'_>> {
+    let (mut targets, mut followed, mut pending) = (Vec::new(), Vec::new(), vec![definition]);
+    while let Some(next) = pending.pop() {
+        match Variable::of(next).map(|variable| variable.value) {
+            None => targets.push(next),
+            Some(Some(lambda)) if lambda.kind() == LAMBDA && next.kind() == VARIABLE => targets.push(lambda),
+            Some(Some(value)) if followed.len() < MOST_ALIASES && !followed.contains(&(next.symbol(), next.node)) => {
+                followed.push((next.symbol(), next.node));
+                pending.extend(value.resolve().into_iter().rev());
+            }
+            Some(_) if next.node != definition.node || next.symbol() != definition.symbol() => targets.push(next),
+            Some(_) => {}
+        }
     }
-    let targets: Vec<_> =
-        value.into_iter().flat_map(|value| value.resolve()).flat_map(|target| unaliased(target, depth + 1)).collect();
     if targets.iter().any(|&target| Variable::of(target).is_none()) { targets } else { vec![definition] }
 }
 
@@ -83,7 +112,9 @@ fn definitions<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>]
             definitions(check, types, &[was], &[is])
         }
         (Nature::Attribute, Some(_)) => attributes::compare(check, types, &olds, &news),
-        (Nature::Function | Nature::Class, None) if let Some(call) = value_of(last).filter(|it| it.kind() == CALL) => {
+        (Nature::Function | Nature::Class, None)
+            if let Some(call) = value_of(last).filter(|it| it.kind() == CALL && !is_property(last)) =>
+        {
             match wrapped(call).filter(|&inner| nature(inner) == nature(old)) {
                 // Whether a function takes the `self` of a method cannot be told.
                 Some(inner) if is_method(inner) != is_method(old) => {}
@@ -122,7 +153,9 @@ fn value_of(definition: Definition<'_>) -> Option<Definition<'_>> {
 }
 
 fn is_computed(definition: Definition) -> bool {
-    value_of(definition).is_some_and(|value| matches!(value.kind(), CALL | NAME | ATTRIBUTE | LAMBDA | SUBSCRIPT))
+    !is_property(definition)
+        && value_of(definition)
+            .is_some_and(|value| matches!(value.kind(), CALL | NAME | ATTRIBUTE | LAMBDA | SUBSCRIPT))
 }
 
 /// The `f` of `decorator(f)` or of `outer(inner("name", f))`, whose signature that is taken to keep.
@@ -142,7 +175,7 @@ fn same_wrapping<'s>(old: Definition<'s>, new: Definition<'s>) -> Option<(Defini
 }
 
 fn named_by(name: Definition<'_>) -> Option<Definition<'_>> {
-    meanings(name).into_iter().flat_map(|target| unaliased(target, 0)).last()
+    meanings(name).into_iter().flat_map(unaliased).last()
 }
 
 /// The parts of a variable, a field, a type alias or a `self.name` that is assigned.
@@ -212,10 +245,12 @@ fn has_decorator(definition: Definition, name: &str) -> bool {
     decorators(definition).any(|decorator| last_name(decorator) == name)
 }
 
-fn is_property(function: Definition) -> bool {
-    decorators(function)
-        .map(last_name)
-        .any(|name| name.ends_with("property") || matches!(name, "setter" | "getter" | "deleter"))
+/// Whether a member is a property, by a decorator or as `name = property(…)`.
+fn is_property(member: Definition) -> bool {
+    let is_marker = |name: &str| name.ends_with("property") || matches!(name, "setter" | "getter" | "deleter");
+    let is_made = |value: Definition| value.kind() == CALL && last_name(value) == "property";
+    decorators(member).map(last_name).any(is_marker)
+        || (member.kind() == FIELD && value_of(member).is_some_and(is_made))
 }
 
 /// The value of a keyword argument of a call or a class.

@@ -89,6 +89,14 @@ impl Type {
         if flat.len() == 1 { flat.remove(0) } else { Type::Union(flat) }
     }
 
+    /// How many parts it has at any depth, with itself.
+    pub fn size(&self) -> usize {
+        match self {
+            Type::Union(parts) | Type::Node { parts, .. } => 1 + parts.iter().map(Type::size).sum::<usize>(),
+            _ => 1,
+        }
+    }
+
     /// The members of a union, or the type alone.
     pub fn members(&self) -> &[Type] {
         if let Type::Union(members) = self { members } else { std::slice::from_ref(self) }

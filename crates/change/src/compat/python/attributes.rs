@@ -4,22 +4,29 @@ use canontra_lang_python::kinds::*;
 
 use super::classes::base_class;
 use super::subtyping::{Types, Variance};
-use super::{Variable, has_decorator, last_name, records, signatures, value_of};
+use super::{Variable, has_decorator, is_property, keyword, last_name, named_by, records, signatures, value_of};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;
 
+/// A part of a property: its decorator, and its place and keyword in a call of `property`.
+type Accessor = (&'static str, usize, &'static str);
+const GETTER: Accessor = ("getter", 0, "fget");
+const SETTER: Accessor = ("setter", 1, "fset");
+const DELETER: Accessor = ("deleter", 2, "fdel");
+
 pub(super) fn compare<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>], news: &[Definition<'s>]) {
     let (old, new) = (olds[0], news[0]);
+    let is_same_sort = old.kind() == new.kind() || (is_property(old) && is_property(new));
     match (can_be_set(olds), can_be_set(news)) {
         (true, false) => check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be assigned to"),
-        (false, true) if old.kind() == new.kind() => check.report(&kinds::WIDENED, &new, "can now be assigned to"),
+        (false, true) if is_same_sort => check.report(&kinds::WIDENED, &new, "can now be assigned to"),
         _ => {}
     }
-    if decorated(olds, "deleter").is_some() && decorated(news, "deleter").is_none() && old.kind() == new.kind() {
+    if accessor(olds, DELETER).is_some() && accessor(news, DELETER).is_none() && is_same_sort {
         check.report(&kinds::CAPABILITY_LOST, &new, "can no longer be deleted");
     }
-    let assigned = |all| signatures::parameters(decorated(all, "setter")?).first()?.annotation;
+    let assigned = |all| signatures::parameters(function(accessor(all, SETTER)?)?).first()?.annotation;
     let setters = assigned(olds).zip(assigned(news));
     if let Some((before, after)) = setters {
         types.compare(check, &kinds::TYPE_CHANGED, "is assigned", Variance::Contravariant, before, after);
@@ -32,6 +39,9 @@ pub(super) fn compare<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definiti
     let is_alias = |one: Definition| matches!(one.kind(), TYPE_ALIAS | TYPE_STATEMENT);
     let written = |all: &[Definition<'s>]| {
         all.iter().find_map(|&one| match Variable::of(one) {
+            Some(Variable { annotation: None, .. }) if is_property(one) => {
+                signatures::returns(function(accessor(&[one], GETTER)?)?)
+            }
             Some(variable) if is_alias(old) || is_alias(new) => variable.value.filter(|value| value.kind() != CALL),
             Some(variable) => variable.annotation,
             None => signatures::returns(one),
@@ -49,8 +59,19 @@ pub(super) fn compare<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definiti
     }
 }
 
-fn decorated<'s>(all: &[Definition<'s>], decorator: &str) -> Option<Definition<'s>> {
-    all.iter().copied().find(|&one| has_decorator(one, decorator))
+/// The method that is a part of a property, or the argument that gives it.
+fn accessor<'s>(all: &[Definition<'s>], (decorator, place, name): Accessor) -> Option<Definition<'s>> {
+    all.iter().find_map(|&one| match value_of(one).filter(|_| is_property(one)) {
+        Some(call) => {
+            let mut positional = call.children().skip(1).filter(|argument| argument.kind() != KEYWORD);
+            positional.nth(place).or_else(|| keyword(call, name)).filter(|argument| argument.kind() != NONE)
+        }
+        None => has_decorator(one, decorator).then_some(one),
+    })
+}
+
+fn function(accessor: Definition<'_>) -> Option<Definition<'_>> {
+    if matches!(accessor.kind(), NAME | ATTRIBUTE) { named_by(accessor) } else { Some(accessor) }
 }
 
 fn can_be_set(all: &[Definition]) -> bool {
@@ -58,7 +79,8 @@ fn can_be_set(all: &[Definition]) -> bool {
         let annotation = Variable::of(one).and_then(|variable| variable.annotation);
         annotation.is_some_and(|annotation| matches!(last_name(annotation), "Final" | "ReadOnly"))
     };
-    let is_assigned = all.iter().any(|one| matches!(one.kind(), FIELD | ATTRIBUTE));
+    let is_assigned = all.iter().any(|&one| matches!(one.kind(), FIELD | ATTRIBUTE) && !is_property(one));
     (is_assigned && !all.iter().copied().any(is_fixed))
-        || ["setter", "cached_property"].iter().any(|name| decorated(all, name).is_some())
+        || accessor(all, SETTER).is_some()
+        || all.iter().any(|&one| has_decorator(one, "cached_property"))
 }

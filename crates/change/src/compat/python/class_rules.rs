@@ -6,9 +6,12 @@ use foldhash::HashSet;
 use super::classes::{Class, MARKERS, assigned_attributes, base_class, bases, members};
 use super::signatures::{Parameter, compare_parameters, parameters};
 use super::subtyping::{Types, Variance};
-use super::{definitions, enums, has_decorator, is_initializer, is_method, last_name, records, standard};
+use super::{
+    Nature, definitions, enums, has_decorator, is_initializer, is_method, last_name, nature, outward, records,
+    standard, value_of,
+};
 use crate::compat::side::Definition;
-use crate::compat::{Check, Finding};
+use crate::compat::{Check, Finding, badness};
 use crate::kinds;
 
 /// Every class has these, so defining one is no new member.
@@ -119,13 +122,11 @@ fn compare_constructors<'s>(check: &mut Check, types: &Types<'s>, before: &Class
     let allocators = before.allocator().zip(after.allocator());
     let [olds, news] =
         [before, after].map(|class| class.constructor().or_else(|| class.allocator().filter(|_| allocators.is_none())));
-    // An exception with no constructor of its own is raised with a message.
+    // An exception with no constructor of its own may be raised with no arguments.
     let is_exception = before.foreign.iter().any(|base| standard::is_base(base, "BaseException"));
     let demanded = news.iter().flatten().filter(|new| new.default.is_none() && !new.is_variadic());
-    for (_, new) in demanded.enumerate().filter(|(place, new)| *place > 0 || !new.by_position()) {
-        if olds.is_none() && is_exception {
-            check.member("__init__").report(&kinds::PARAMETER_ADDED, &new.at, format!("now requires `{}`", new.name));
-        }
+    for new in demanded.filter(|_| olds.is_none() && is_exception) {
+        check.member("__init__").report(&kinds::PARAMETER_ADDED, &new.at, format!("now requires `{}`", new.name));
     }
     // Clients' subclasses call this one.
     let [was, is] = [before, after].map(|class| match class.members.get("__init_subclass__") {
@@ -173,6 +174,9 @@ fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>,
         }
         let (check, olds) = (&mut check.member(name), before.assignments(name));
         match after.members.get(name) {
+            Some(news) if nature(news[0]) == Nature::Function && !after.sets(name) && holds_argument(attribute) => {
+                check.report(&kinds::KIND_CHANGED, &news[0], "is a function, and was an attribute")
+            }
             Some(news) => definitions(check, types, &olds, news),
             None if after.sets(name) => definitions(check, types, &olds, &after.assignments(name)),
             None if after.may_inherit(name) => {}
@@ -189,12 +193,29 @@ fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>,
     }
 }
 
+/// Whether a `self.name` is set to a parameter, and so gives clients back what they passed.
+fn holds_argument(attribute: Definition) -> bool {
+    let listed = outward(attribute).find(|&outer| is_initializer(outer)).map(parameters).unwrap_or_default();
+    value_of(attribute).is_some_and(|value| value.kind() == NAME && listed.iter().any(|it| it.name == value.text()))
+}
+
 /// Compares a member of a protocol. Clients write their own, which must take all that it does.
 fn compare_demand<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>], news: &[Definition<'s>]) {
     let mut found = check.trial(|check| definitions(check, types, olds, news));
-    for Finding { change, .. } in found.iter_mut().filter(|it| *it.change.kind == kinds::OPTIONAL_PARAMETER_ADDED) {
-        change.kind = &kinds::REQUIRED_MEMBER_ADDED;
-        change.message += ", which clients' implementations do not";
+    // A type that callers would find better is one that the old member does not have.
+    let is_stricter = badness(&found).0 == 0 && !found.is_empty() && {
+        let typed = [&kinds::PARAMETER_TYPE_CHANGED, &kinds::RETURN_TYPE_CHANGED, &kinds::TYPE_CHANGED];
+        let reversed = check.trial(|check| definitions(check, &Types::default(), news, olds));
+        reversed.iter().any(|finding| typed.contains(&finding.change.kind))
+    };
+    for Finding { change, .. } in &mut found {
+        if *change.kind == kinds::OPTIONAL_PARAMETER_ADDED {
+            change.kind = &kinds::REQUIRED_MEMBER_ADDED;
+            change.message += ", which clients' implementations do not";
+        } else if is_stricter {
+            change.kind = &kinds::REQUIRED_MEMBER_ADDED;
+            change.message += ", so clients' implementations no longer fit";
+        }
     }
     check.findings.extend(found);
 }

@@ -101,12 +101,14 @@ impl<'s> Class<'s> {
 
     /// Whether it has each member of a protocol, in a form that serves.
     pub fn conforms(&self, check: &Check, protocol: &Class<'s>) -> bool {
-        let types = Types::nominal();
-        let serves = |(name, wanted): (&&str, &Vec<Definition<'s>>)| {
-            let own = self.members.get(name).cloned().unwrap_or_else(|| self.assignments(name));
-            !own.is_empty() && badness(&check.trial(|check| definitions(check, &types, wanted, &own))).0 == 0
-        };
-        !protocol.has_foreign_base() && protocol.members.iter().filter(|(name, _)| **name != "__slots__").all(serves)
+        let mut wanted = protocol.members.iter().filter(|(name, _)| **name != "__slots__");
+        !protocol.has_foreign_base() && wanted.all(|(name, wanted)| self.serves(check, name, wanted))
+    }
+
+    /// Whether it has a member of some name that may stand for a protocol's.
+    pub fn serves(&self, check: &Check, name: &str, wanted: &[Definition<'s>]) -> bool {
+        let own = self.members.get(name).cloned().unwrap_or_else(|| self.assignments(name));
+        !own.is_empty() && badness(&check.trial(|check| definitions(check, &Types::nominal(), wanted, &own))).0 == 0
     }
 
     pub fn derives(&self, names: &[&str]) -> bool {
@@ -259,7 +261,7 @@ pub(super) fn bases(class: Definition<'_>) -> impl Iterator<Item = Definition<'_
 /// The class of the tree that a base is.
 pub(super) fn base_class(base: Definition<'_>) -> Option<Definition<'_>> {
     let named = if base.kind() == SUBSCRIPT { base.children().next()? } else { base };
-    named.resolve().into_iter().flat_map(|found| unaliased(found, 0)).rfind(|found| found.kind() == CLASS)
+    named.resolve().into_iter().flat_map(unaliased).rfind(|found| found.kind() == CLASS)
 }
 
 /// A class's own members in order, under conditions too.

@@ -64,10 +64,10 @@ impl<'s> Types<'s> {
     /// allows more than it stands for. Any values within their bounds will do, as each call may choose its own.
     pub fn solving(&self, pairs: impl IntoIterator<Item = (Definition<'s>, Definition<'s>)>) -> (Types<'s>, bool) {
         let mut solver = Solver { types: self, solved: self.solved.clone(), is_more_general: false };
-        for (old, new) in pairs {
-            let new = self.read(new);
-            if has_variable(&new) {
-                solver.solve(&self.read(old), &new);
+        for (old, new) in pairs.into_iter().filter(|&(old, new)| !self.is_untouched(old, new)) {
+            let (new, _) = &*self.reading(new);
+            if has_variable(new) {
+                solver.solve(&self.reading(old).0, new);
             }
         }
         let mut types = self.clone();

@@ -57,7 +57,17 @@ fn serve<'s>(check: &Check, types: &Types<'s>, old: Definition<'s>, news: &[Defi
     if badness(&whole).0 == 0 || news.len() == 1 {
         return whole;
     }
-    let splits = (0..olds.len()).flat_map(|place| [by_type(&olds, place), by_presence(&olds, place)]);
+    // Splitting a parameter cannot choose between overloads that all write it alike.
+    let lists: Vec<_> = news.iter().map(|&new| parameters(new)).collect();
+    let tells_apart = |&place: &usize| {
+        let mut written = lists.iter().map(|list| {
+            let at = list.get(place).filter(|new| new.name == olds[place].name).map(|new| new.at)?;
+            Some((at.bits(), at.file.slice(at.tree().span(at.node))))
+        });
+        written.next().flatten().is_none_or(|first| written.any(|other| other != Some(first)))
+    };
+    let splits =
+        (0..olds.len()).filter(tells_apart).flat_map(|place| [by_type(&olds, place), by_presence(&olds, place)]);
     let trials = splits.filter(|cases| cases.len() > 1).map(|cases| cases.iter().flat_map(|it| closest(it)).collect());
     trials.fold(whole, |best, found| std::cmp::min_by_key(best, found, |found| distance(found)))
 }

@@ -13,9 +13,6 @@ use crate::compat::side::Definition;
 use crate::compat::{Api, Check, Finding};
 use crate::{Level, kinds};
 
-/// The members of such a class may lead to others, which are followed this far.
-const MOST_HOPS: usize = 3;
-
 /// Both versions of each that the types compared so far have named, and whether clients supply it there.
 #[derive(Default)]
 pub(in crate::compat) struct PrivateClasses(Memo<([Node; 2], bool), ()>);
@@ -29,12 +26,15 @@ impl PrivateClasses {
     }
 }
 
-/// Reports what breaks in those that the exports' signatures have named.
+/// Reports what breaks in those that the exports' signatures have named, and in those that their members name.
 pub(in crate::compat) fn compare(api: &Api, findings: &mut Vec<Finding>) {
     let mut done = BTreeSet::new();
-    for _ in 0..MOST_HOPS {
+    loop {
         let named: BTreeSet<_> =
             api.python.0.lock().drain().map(|(key, ())| key).filter(|&key| done.insert(key)).collect();
+        if named.is_empty() {
+            return;
+        }
         for ([old, new], is_supplied) in named {
             let Some((old, new)) = api.old.definition(old).zip(api.new.definition(new)) else { continue };
             compare_class(&mut Check { symbol: old.text().to_owned(), findings, api }, old, new, is_supplied);
@@ -49,16 +49,23 @@ fn compare_class<'s>(check: &mut Check, old: Definition<'s>, new: Definition<'s>
     if is_supplied && !is_dictionary && !is_protocol {
         return;
     }
+    let (before, after) = (Class::of(old), Class::of(new));
     let matters = |Finding { change, .. }: &Finding| match change.kind {
         _ if change.symbol.ends_with(".__init__") || change.symbol.ends_with(".__new__") => {
             is_dictionary && is_supplied
         }
         kind if *kind == kinds::REQUIRED_MEMBER_ADDED => is_supplied,
-        _ => !(is_protocol && is_supplied),
+        // What matters is that a class which fitted still does.
+        _ if is_protocol && is_supplied => {
+            let name = change.symbol.rsplit('.').next().unwrap_or_default();
+            before.has_member(name) && after.members.get(name).is_some_and(|it| !before.serves(check, name, it))
+        }
+        _ => true,
     };
     let types = Types::default();
-    let found = check.trial(|check| class_rules::compare(check, &types, old, new));
-    check.findings.extend(found.into_iter().filter(|it| it.change.kind.level == Level::Breaking && matters(it)));
+    let mut found = check.trial(|check| class_rules::compare(check, &types, old, new));
+    found.retain(|finding| finding.change.kind.level == Level::Breaking && matters(finding));
+    check.findings.extend(found);
     check.api.python.note(&types);
 }
 

@@ -8,11 +8,14 @@ use canontra_lang_python::kinds::*;
 use foldhash::HashMap;
 
 use super::subtyping::{Types, Variance};
-use super::{MOST_DEPTH, Variable, decorators, has_decorator, is_stub, last_name, meanings, subscripts};
+use super::{Variable, decorators, has_decorator, is_stub, last_name, meanings, subscripts};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 use crate::kinds;
+
+/// Constants that name others are followed this far, which also ends a cycle.
+const MOST_DEPTH: usize = 3;
 
 /// The special methods whose callers may name their arguments.
 const TAKE_KEYWORDS: [&str; 7] = ["init", "new", "call", "init_subclass", "prepare", "array", "dlpack"];
@@ -261,7 +264,7 @@ fn parameter<'s>(check: &mut Check, types: &Types<'s>, old: &Parameter<'s>, new:
         (Some(_), Some(is)) if is.node == at.node => {}
         (None, Some(_)) => check.report(&kinds::WIDENED, at, format!("no longer requires `{name}`")),
         // A stub writes `...` for any default.
-        (Some(was), Some(is)) if value(was, 0) != value(is, 0) && was.kind() != ELLIPSIS && is.kind() != ELLIPSIS => {
+        (Some(was), Some(is)) if !types.is_same_value(was, is) && was.kind() != ELLIPSIS && is.kind() != ELLIPSIS => {
             check.report(
                 &kinds::DEFAULT_CHANGED,
                 at,
@@ -296,6 +299,6 @@ pub(super) fn value(expression: Definition, depth: usize) -> Type {
         if is_sentinel && !constant.text().starts_with('_') {
             return None;
         }
-        Some(value(written, depth + MOST_DEPTH / 3))
+        Some(value(written, depth + 1))
     })
 }

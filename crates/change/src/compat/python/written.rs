@@ -2,35 +2,32 @@
 
 use std::cell::{Cell, RefCell};
 
-use canontra_graph::Node;
 use canontra_lang_python::kinds::*;
 
 use super::generics::{self, Solution, TypeVariable, substitute, variable};
 use super::namesakes::Origin;
+use super::readings::{Place, place};
 use super::subtyping::{Types, applied};
-use super::{MOST_DEPTH, last_name, outward, standard, subscripts, value_of};
+use super::{last_name, outward, standard, subscripts, value_of};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 
 /// So many names are followed for one type. Aliases that each name the next several times would take for ever.
 const MOST_STEPS: u32 = 2000;
 
-impl<'s> Types<'s> {
-    pub fn read(&self, written: Definition<'s>) -> Type {
-        self.read_with_origins(written).0
-    }
+/// An alias is not given its arguments if that could make more parts than this. Each use may double a type.
+const MOST_PARTS: usize = 10_000;
 
-    /// The type, and where the classes come from that it names.
-    pub fn read_with_origins(&self, written: Definition<'s>) -> (Type, Vec<Origin<'s>>) {
-        let reader = Reader { types: self, open: RefCell::default(), steps: Cell::new(0), origins: RefCell::default() };
-        (reader.read(written), reader.origins.into_inner())
-    }
+/// A type, and where the classes come from that it names.
+pub(super) fn read<'s>(types: &Types<'s>, written: Definition<'s>) -> (Type, Vec<Origin<'s>>) {
+    let reader = Reader { types, open: RefCell::default(), steps: Cell::new(0), origins: RefCell::default() };
+    (reader.read(written), reader.origins.into_inner())
 }
 
 struct Reader<'t, 's> {
     types: &'t Types<'s>,
     /// What is being followed. A type that names itself there goes by its name.
-    open: RefCell<Vec<(Node, canontra_ir::Node)>>,
+    open: RefCell<Vec<Place>>,
     steps: Cell<u32>,
     origins: RefCell<Vec<Origin<'s>>>,
 }
@@ -46,8 +43,8 @@ impl<'s> Reader<'_, 's> {
 
     /// Reads what a name stands for, which is written elsewhere.
     fn follow(&self, written: Definition<'s>) -> Option<Type> {
-        let (place, depth) = ((written.symbol(), written.node), self.open.borrow().len());
-        if self.open.borrow().contains(&place) || depth > MOST_DEPTH || self.steps.get() > MOST_STEPS {
+        let place = place(written);
+        if self.steps.get() > MOST_STEPS || self.open.borrow().contains(&place) {
             return None;
         }
         self.steps.set(self.steps.get() + 1);
@@ -110,14 +107,21 @@ impl<'s> Reader<'_, 's> {
             }
             "Literal" => Type::union(arguments.iter().map(|&member| self.literal(member))),
             name if name != "tuple" && arguments.iter().all(|&it| last_name(it) == "Any") => self.read(base),
-            _ if let Some(found) = base.resolve().pop().and_then(|target| self.alias(target, &arguments)) => found,
-            // What a generator is sent and what it returns are `None` unless they are written.
-            name @ ("Generator" | "AsyncGenerator") => {
-                let count = if name == "Generator" { 3 } else { 2 };
-                applied(self.read(base), read.chain([Type::Null, Type::Null]).take(count))
-            }
-            _ => applied(self.read(base), read),
+            name => self.generic(base, name, read.collect()),
         })
+    }
+
+    fn generic(&self, base: Definition<'s>, name: &str, arguments: Vec<Type>) -> Type {
+        let count = match name {
+            _ if let Some(found) = base.resolve().pop().and_then(|alias| self.alias(alias, &arguments)) => {
+                return found;
+            }
+            // What a generator is sent and what it returns are `None` unless they are written.
+            "Generator" => 3,
+            "AsyncGenerator" => 2,
+            _ => arguments.len(),
+        };
+        applied(self.read(base), arguments.into_iter().chain([Type::Null, Type::Null]).take(count))
     }
 
     /// A member of `Literal[…]`, which may be another such type.
@@ -126,15 +130,19 @@ impl<'s> Reader<'_, 's> {
     }
 
     /// What an alias stands for with some arguments. One that is left out is `Any`.
-    fn alias(&self, alias: Definition<'s>, arguments: &[Definition<'s>]) -> Option<Type> {
+    fn alias(&self, alias: Definition<'s>, arguments: &[Type]) -> Option<Type> {
         let value = value_of(alias).filter(|value| value.kind() != CALL)?;
         let variables = generics::variables(alias);
         if variables.is_empty() && !arguments.is_empty() {
             return None;
         }
-        let given = arguments.iter().map(|&argument| self.read(argument)).chain(std::iter::repeat(named("Any")));
+        let pattern = self.follow(value)?;
+        if arguments.iter().any(|argument| argument.size() * pattern.size() > MOST_PARTS) {
+            return Some(applied(named("TypeAlias"), [pattern].into_iter().chain(arguments.iter().cloned())));
+        }
+        let given = arguments.iter().cloned().chain(std::iter::repeat(named("Any")));
         let values: Solution = variables.iter().map(|it| it.name.to_owned()).zip(given).collect();
-        Some(substitute(&self.follow(value)?, &values))
+        Some(substitute(&pattern, &values))
     }
 
     fn variable(&self, written: Definition<'s>, declared: &TypeVariable<'s>) -> Type {
