@@ -13,12 +13,14 @@ mod conditions;
 mod data;
 mod expansion;
 mod functions;
+mod implied;
 mod impls;
 mod inputs;
 mod lifetimes;
 mod macros;
 mod outside;
 mod package;
+mod places;
 mod presence;
 mod scope;
 mod syntax;
@@ -57,6 +59,7 @@ pub(super) fn check(comparison: &Comparison) -> Vec<Finding> {
     findings.extend(package::untied_features(comparison, &before, &after));
     findings.extend(package::needing_std(comparison, &before, &after));
     findings.extend(hidden_or_shown(comparison, &before, &after));
+    places::refine(&mut findings, [(&old, &before), (&new, &after)]);
 
     // A type that clients cannot name is API once a signature hands it to them. Its methods may hand them more.
     let mut done = HashSet::default();

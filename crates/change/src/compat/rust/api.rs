@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use canontra_engine::Item as Symbol;
-use canontra_graph::{Export, FileId, Node, Reach, Use};
+use canontra_graph::{Export, FileId, Graph, Node, Reach, Use};
 use canontra_lang_rust::kinds::*;
 use foldhash::{HashMap, HashSet};
 
@@ -64,6 +64,10 @@ pub struct Api<'a> {
     pub lacks: Memo<Key, u8>,
     /// By impl: its trait and its type.
     pub headers: Memo<Place, Arc<Type>>,
+    /// By the identity of a type: the headers of its impls that have no bounds, and when each is compiled.
+    pub own_traits: Memo<String, Arc<[(Type, Condition)]>>,
+    /// The files that no `mod` line leads to, and that one does in the other version.
+    unloaded: HashSet<FileId>,
 }
 
 impl<'a> Api<'a> {
@@ -92,6 +96,8 @@ impl<'a> Api<'a> {
             neighbours: Memo::default(),
             lacks: Memo::default(),
             headers: Memo::default(),
+            own_traits: Memo::default(),
+            unloaded: unloaded(graph, other.graph),
         };
         let others: HashMap<_, _> = other_version.iter().map(|it| ((&it.module, &it.name), &it.meaning)).collect();
         for (export, used) in exports.iter().flat_map(|export| export.meaning.iter().map(move |used| (export, used))) {
@@ -282,7 +288,8 @@ impl<'a> Api<'a> {
                     .iter()
                     .any(|root| self.libraries.contains(root) || graph.roots(item.symbol().file).contains(root))
         };
-        graph.attached(item.symbol()).iter().copied().filter(is_in_library).collect()
+        let is_loaded = |node: &Node| !self.unloaded.contains(&node.file);
+        graph.attached(item.symbol()).iter().copied().filter(is_loaded).filter(is_in_library).collect()
     }
 
     /// Whether clients can name a declaration in both versions, so that it reports its own changes.
@@ -335,6 +342,20 @@ fn adopted(exports: &[Export], other_version: &[Export]) -> HashMap<String, Stri
         }
     }
     adopted
+}
+
+/// A file that neither version is seen to load may be loaded unseen, and so counts in both.
+fn unloaded(own: &Graph, other: &Graph) -> HashSet<FileId> {
+    let [here, there] = [own, other].map(|graph| {
+        let mut pending: Vec<FileId> = graph.sources.ids().filter(|&file| graph.roots(file).contains(&file)).collect();
+        let mut loaded = HashSet::from_iter(pending.iter().copied());
+        while let Some(file) = pending.pop() {
+            pending.extend(graph.loads(file).iter().filter(|&&next| loaded.insert(next)));
+        }
+        loaded
+    });
+    let twins = there.into_iter().filter_map(|file| own.sources.find(other.sources.path(file)));
+    twins.filter(|file| !here.contains(file)).collect()
 }
 
 fn enablers(exports: &[Export]) -> HashMap<String, Vec<String>> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use canontra_lang_rust::kinds::*;
 
+use super::api::{Key, key};
 use super::scope::{Item, Scope};
 use super::syntax::{self, default, head, written_types};
 use super::types::{self, Substitution, applied, contains, is, name, parts, substitute};
@@ -96,20 +97,34 @@ impl<'a> Scope<'a> {
 
     /// Adds the bounds that a node lists.
     pub fn add_bounds(&self, bounds: &mut Bounds, subject: &Type, written: &str, holder: Definition) {
+        let mut depths = BTreeMap::new();
         for bound in holder.child(BOUNDS).into_iter().flat_map(|list| list.children()) {
             if bound.kind() == BOUND && bound.bits() & bit::MAYBE != 0 {
                 bounds.remove(&(subject.clone(), Type::Named("Sized".to_owned())));
             } else if bound.kind() != CAPTURES {
                 let text = format!("`{written}: {}`", bound.quote().trim_matches('`'));
                 bounds.insert(entry(subject, &self.read(bound)), Some(text));
-                self.add_implied(bounds, subject, bound, 0);
+                self.add_implied(bounds, subject, bound, 0, &mut depths);
             }
         }
     }
 
-    fn add_implied(&self, bounds: &mut Bounds, subject: &Type, written: Definition, depth: u32) {
+    /// `depths` has the least depth at which each trait was met. Many ways may lead to one.
+    fn add_implied(
+        &self,
+        bounds: &mut Bounds,
+        subject: &Type,
+        written: Definition,
+        depth: u32,
+        depths: &mut BTreeMap<(Type, Vec<Key>), u32>,
+    ) {
         let written = written.children().last().filter(|_| written.kind() == BOUND).unwrap_or(written);
-        let bound = self.read(written);
+        let (bound, traits) = (self.read(written), self.api.resolve(head(written)));
+        let least = depths.entry((bound.clone(), traits.iter().map(|&it| key(it)).collect())).or_insert(u32::MAX);
+        if *least <= depth {
+            return;
+        }
+        *least = depth;
         let supertraits = SUPERTRAITS.iter().filter(|(known, _)| *known == name(&bound)).flat_map(|(_, all)| *all);
         for implied in supertraits.copied().chain([name(&bound)]).filter(|implied| !implied.is_empty()) {
             let free = parts(&bound).iter().filter(|part| !is(part, CONSTRAINT));
@@ -117,11 +132,11 @@ impl<'a> Scope<'a> {
                 bounds.entry(entry(subject, &applied(implied.to_owned(), given))).or_default();
             }
         }
-        for item in self.api.resolve(head(written)).into_iter().filter(|_| depth < MOST_DEPTH) {
+        for item in traits.into_iter().filter(|_| depth < MOST_DEPTH) {
             let (mut inner, _) = self.apply(item, parts(&bound).to_vec());
             inner.names.push(("Self", subject.clone()));
             for supertrait in item.child(BOUNDS).into_iter().flat_map(|list| list.children()) {
-                inner.add_implied(bounds, subject, supertrait, depth + 1);
+                inner.add_implied(bounds, subject, supertrait, depth + 1, depths);
             }
         }
     }

@@ -18,6 +18,9 @@ const MOST_DEPTH: u32 = 128;
 /// An expansion gives up once it has written this many tokens.
 const MOST_TOKENS: usize = 400_000;
 
+/// It also gives up once its rules have been tried on this many.
+const MOST_MATCHED: usize = 4_000_000;
+
 /// Stands round items as a macro that only passes them on, so that a `cfg` before it holds for them all.
 const WRAPPER: &str = "expanded_items";
 
@@ -31,7 +34,7 @@ pub struct Expansion {
 /// `None` if the macro is not the tree's, has several definitions, or has no rule for the input.
 pub fn expand(call: Definition) -> Option<Expansion> {
     let name = call.text().trim_end_matches('!').rsplit(':').next()?;
-    let mut expander = Expander { known: Vec::new(), used: Vec::new(), tokens_left: MOST_TOKENS };
+    let mut expander = Expander { known: Vec::new(), used: Vec::new(), tokens_left: MOST_TOKENS, matched: 0 };
     expander.learn(call);
     expander.rules(name)?;
     let [TokenTree::Group(given)] = &lex(input(call)?)?[..] else { return None };
@@ -51,6 +54,7 @@ struct Expander<'a> {
     known: Vec<Definition<'a>>,
     used: Vec<(Definition<'a>, Rules)>,
     tokens_left: usize,
+    matched: usize,
 }
 
 impl<'a> Expander<'a> {
@@ -80,8 +84,12 @@ impl<'a> Expander<'a> {
 
     fn call(&mut self, name: &str, given: &Group, depth: u32) -> Option<Vec<TokenTree>> {
         let (rules, given) = (self.rules(name).filter(|_| depth < MOST_DEPTH)?, Vec::from_iter(given.stream()));
+        let mut tried = rules.iter().take_while(|_| {
+            self.matched += given.len();
+            self.matched <= MOST_MATCHED
+        });
         let (bindings, template) =
-            rules.iter().find_map(|[matcher, template]| Some((matching::bind(matcher, &given)?, template)))?;
+            tried.find_map(|[matcher, template]| Some((matching::bind(matcher, &given)?, template)))?;
         let written = self.transcribe(template, &bindings, &[])?;
         self.finish(&written, depth + 1)
     }

@@ -7,7 +7,7 @@ use super::lifetimes::{self, Borrows};
 use super::scope::Item;
 use super::syntax::{self, written_type};
 use super::types::{Substitution, contains, is, name, parts, reference, substitute, unify, unit};
-use super::{associated, attributes};
+use super::{associated, attributes, implied};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 use crate::compat::{Check, recounted};
@@ -121,9 +121,9 @@ pub fn compare(check: &mut Check, old: &Item, new: &Item, clients: Clients) {
         let (mut before, after) = (Signature::of(old, returned(old.node)), Signature::of(new, result));
         associated::compare(check, &before.associated, &after.associated);
         if before.bounds.keys().ne(after.bounds.keys()) {
-            super::impls::add_implemented(new, &after.bounds, &mut before.bounds);
+            implied::add_implemented(new, &after.bounds, &mut before.bounds);
             let retyped = before.inputs.iter().zip(&after.inputs).filter(|(was, is)| was.1 != is.1);
-            retyped.for_each(|(was, _)| super::impls::add_own_traits(new, &was.1, &mut before.bounds));
+            retyped.for_each(|(was, _)| implied::add_own_traits(new, &was.1, &mut before.bounds));
         }
         signatures(check, before, after, values);
     });

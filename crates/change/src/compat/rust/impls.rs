@@ -1,7 +1,5 @@
 //! What impls and derives give a type or a trait. A derive is an impl like any other.
 
-use std::cell::LazyCell;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use canontra_lang_rust::kinds::*;
@@ -9,6 +7,7 @@ use canontra_lang_rust::kinds::*;
 use super::api::{Api, IN_TREE, place};
 use super::bounds::{self, Bounds};
 use super::conditions::Condition;
+use super::implied::add_implemented;
 use super::outside::imported_path;
 use super::presence;
 use super::scope::{Item, Scope, is_binary};
@@ -24,15 +23,15 @@ use crate::kinds;
 pub const MOST_PARAMETERS: usize = 500;
 
 /// An impl of a trait.
-struct Impl<'a> {
+pub struct Impl<'a> {
     /// The block with its parameters in scope, or the type that derives it.
     item: Item<'a>,
     /// The type and the trait, without lifetimes.
-    header: Type,
+    pub header: Type,
     /// How many of its lifetimes are `'static`.
     statics: usize,
-    bounds: Bounds,
-    condition: Condition,
+    pub bounds: Bounds,
+    pub condition: Condition,
     title: String,
 }
 
@@ -95,66 +94,8 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
     super::macros::compare_attached(check, old, new, &written);
 }
 
-/// Adds to some known bounds what the tree's impls give of those that a function or an impl asks for: the impls for
-/// one type, and those for any type that meets bounds of their own.
-pub fn add_implemented(asking: &Item, wanted: &Bounds, known: &mut Bounds) {
-    const FIRST: u32 = MOST_PARAMETERS as u32 / 2;
-    let api = asking.scope.api;
-    let header =
-        asking.node.children().filter(|part| !matches!(part.kind(), BODY | MEMBERS)).flat_map(|it| it.subtree());
-    let asked = header.filter(|part| part.kind() == BOUNDS).flat_map(|list| list.children());
-    // `Into<T>` comes from the impls of `From` for `T`.
-    let owners =
-        asked.map(|bound| syntax::arguments(bound).next().filter(|_| head(bound).text() == "Into").unwrap_or(bound));
-    let blocks = owners.flat_map(|owner| api.resolve(head(owner))).flat_map(|item| api.impls(item));
-    for block in
-        blocks.filter(|&block| block.bits() & bit::NEGATIVE == 0 && presence::of(asking).implies(&api.presence(block)))
-    {
-        let mut scope = Scope::new(api);
-        let parameters = syntax::parameters(block).filter(|(name, _)| !name.starts_with('\''));
-        scope.names.extend(parameters.zip(FIRST..).map(|((name, _), number)| (name, Type::Parameter(number))));
-        let written: Vec<Type> = written_types(block).map(|part| lifetimes::split(&scope.read(part)).0).collect();
-        let (subject, bound) = match &written[..] {
-            [implemented, own] if let ("From", [source]) = (name(implemented), parts(implemented)) => {
-                (source.clone(), applied("Into".to_owned(), vec![own.clone()]))
-            }
-            [implemented, own] => (own.clone(), implemented.clone()),
-            _ => continue,
-        };
-        // The impl's own lifetimes can be as short as is needed.
-        let conditions = LazyCell::new(|| {
-            scope.bounds_of(block).into_iter().filter(|((_, bound), _)| *bound != lifetimes::elided()).collect()
-        });
-        let subjects: BTreeSet<&Type> =
-            known.keys().map(|(subject, _)| subject).chain(scope.names.is_empty().then_some(&subject)).collect();
-        let mut found = Vec::new();
-        for (candidate, asked) in subjects
-            .into_iter()
-            .flat_map(|it| wanted.keys().map(|(_, asked)| asked).chain([&bound]).map(move |asked| (it, asked)))
-        {
-            let mut values = Substitution::default();
-            let is_it = unify(&subject, candidate, FIRST, &mut values) && unify(&bound, asked, FIRST, &mut values);
-            if is_it && bounds::unmet(&conditions, &values, known).is_none() {
-                found.push((candidate.clone(), asked.clone()));
-            }
-        }
-        found.into_iter().for_each(|entry| _ = known.entry(entry).or_default());
-    }
-}
-
-/// Adds to some known bounds the traits that a public type of the tree always has.
-pub fn add_own_traits(asking: &Item, found: &Type, known: &mut Bounds) {
-    for block in of_type(asking.scope.api, target(found)) {
-        if let ([own, implemented], true) = (parts(&block.header), block.bounds.is_empty())
-            && presence::of(asking).implies(&block.condition)
-        {
-            known.entry((own.clone(), implemented.clone())).or_default();
-        }
-    }
-}
-
 /// The impls of traits for a public type of the tree.
-fn of_type<'a>(api: &'a Api<'a>, found: &Type) -> Vec<Impl<'a>> {
+pub fn of_type<'a>(api: &'a Api<'a>, found: &Type) -> Vec<Impl<'a>> {
     let entered =
         api.identified(name(found)).into_iter().map(|it| bounds::enter(&Scope::new(api).item(it), usize::MAX));
     entered.flat_map(|owner| collect(&owner, usize::MAX).1).collect()
@@ -167,7 +108,7 @@ fn is_automatic(block: &Impl, owner: &Item) -> bool {
 }
 
 /// A type, or what it refers to.
-fn target(found: &Type) -> &Type {
+pub fn target(found: &Type) -> &Type {
     parts(found).last().filter(|_| types::is(found, REFERENCE_TYPE)).unwrap_or(found)
 }
 

@@ -106,8 +106,11 @@ pub fn outside_name(path: &str) -> String {
             format!("{module}::{name}")
         }
         ["std" | "core" | "alloc" | "crate" | "self" | "super", .., name] => name.to_owned(),
-        // By custom, a crate and its `_util` crate re-export its `_core` crate.
-        [library, .., name] => format!("{}::{name}", library.trim_end_matches("_core").trim_end_matches("_util")),
+        // By custom, a crate and its `_util` crate re-export its `_core` crate, in their top modules.
+        [library, name] | [library, _, name] if let Some(main) = library.strip_suffix("_util") => {
+            format!("{main}::{name}")
+        }
+        [library, .., name] => format!("{}::{name}", library.trim_end_matches("_core")),
         _ => path.to_owned(),
     }
 }

@@ -49,7 +49,7 @@ pub fn compare(check: &mut Check, olds: &[Item], news: &[Item]) {
     }
     // Where a platform lost its declaration, that is the place to show.
     let stays = |old: &Item| news.iter().any(|new| new.node.path() == old.node.path() && of(old).implies(&of(new)));
-    let lost = olds.iter().find(|old| is_lost(old, &of(old), &after) && !stays(old));
+    let lost = olds.iter().find(|old| !stays(old) && is_lost(old, &of(old), &after));
     if let Some(old) = lost {
         let heir = news.iter().find(|new| new.node.path() == old.node.path() || news.len() == 1);
         report_loss(check, old, &of(old), &after, heir.unwrap_or(old).node);
@@ -86,7 +86,10 @@ pub fn report_loss(check: &mut Check, old: &Item, before: &Condition, after: &Co
 
 /// Whether a configuration that an old item's crate compiled in meets one condition and not another.
 pub fn is_lost(old: &Item, before: &Condition, after: &Condition) -> bool {
-    !before.implies(after) && !before.clone().and(!old.scope.api.refused(old.node.symbol().file)).implies(after)
+    !before.implies(after) && {
+        let refused = old.scope.api.refused(old.node.symbol().file);
+        refused == Condition::never() || !before.clone().and(!refused).implies(after)
+    }
 }
 
 pub fn of(item: &Item) -> Condition {

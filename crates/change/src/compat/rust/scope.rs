@@ -15,6 +15,9 @@ use crate::compat::types::Type;
 /// Aliases, defaults and constants are followed this far, which also ends a cycle.
 const MOST_DEPTH: u32 = 6;
 
+/// Nor are they followed if that could make more parts than this. Each may name the next many times.
+const MOST_PARTS: usize = 20_000;
+
 /// Traits whose one argument is `Self` when it is left out.
 const BINARY_TRAITS: [&str; 12] =
     ["PartialEq", "PartialOrd", "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
@@ -61,6 +64,8 @@ pub struct Scope<'a> {
     /// The configurations to read in. With none, an alias that has a definition for each of several goes by its name.
     pub platform: Option<Condition>,
     depth: u32,
+    /// How many names may be followed at this depth, for one that is written.
+    breadth: usize,
 }
 
 impl<'a> Scope<'a> {
@@ -74,6 +79,7 @@ impl<'a> Scope<'a> {
             way: Condition::always(),
             platform: None,
             depth: 0,
+            breadth: 1,
         }
     }
 
@@ -171,10 +177,26 @@ impl<'a> Scope<'a> {
 
     fn declared(&self, item: Definition<'a>, given: Vec<Type>) -> Type {
         let (inner, kept) = self.apply(item, given);
-        match written_type(item).filter(|_| item.kind() == TYPE_ALIAS && self.depth < MOST_DEPTH) {
-            Some(aliased) => inner.output(aliased),
-            None => applied(self.api.identity(item), kept),
+        match aliased(item) {
+            Some(aliased) if inner.is_in_reach() => return inner.output(aliased),
+            // It goes by its name, and so must be compared in its own right.
+            Some(_) if !self.api.is_kept(item) => self.api.add_unnamed(item),
+            _ => {}
         }
+        applied(self.api.identity(item), kept)
+    }
+
+    /// An empty scope for what is written elsewhere, and is given some arguments.
+    fn deeper<'d>(&self, followed: impl Iterator<Item = Definition<'d>>, given: &[Type]) -> Scope<'a> {
+        let names = followed.flat_map(|it| it.subtree()).filter(|part| matches!(part.kind(), TYPE_NAME | NAME));
+        let breadth = self.breadth.saturating_mul(names.count().max(1));
+        let is_too_wide = breadth.saturating_mul(given.iter().map(Type::size).max().unwrap_or(1)) > MOST_PARTS;
+        let depth = self.depth + if is_too_wide { MOST_DEPTH + 1 } else { 1 };
+        Scope { depth, breadth, platform: self.platform.clone(), ..Scope::new(self.api) }
+    }
+
+    fn is_in_reach(&self) -> bool {
+        self.depth <= MOST_DEPTH
     }
 
     /// An alias with several definitions. Where it goes by its name, each is compared in its own right.
@@ -226,14 +248,15 @@ impl<'a> Scope<'a> {
     /// The scope inside a declaration that is given some arguments, and those arguments in normal form: every
     /// lifetime is there, and the last types are not if they are the defaults.
     pub fn apply(&self, item: Definition<'a>, given: Vec<Type>) -> (Scope<'a>, Vec<Type>) {
-        let mut inner = Scope { depth: self.depth + 1, platform: self.platform.clone(), ..Scope::new(self.api) };
+        let defaults = parameters(item).filter_map(|(_, parameter)| default(parameter));
+        let mut inner = self.deeper(defaults.chain(aliased(item)), &given);
         inner.names.extend(self.named("Self").filter(|_| item.kind() == TRAIT).map(|meaning| ("Self", meaning)));
         let (mut constraints, given): (Vec<Type>, Vec<Type>) = given.into_iter().partition(|part| is(part, CONSTRAINT));
         let (lifetimes, types): (Vec<Type>, Vec<Type>) = given.into_iter().partition(lifetimes::is_lifetime);
         let (mut lifetimes, mut types, mut needed) = (lifetimes.into_iter(), types.into_iter(), 0);
         let mut kept = Vec::new();
         for (name, parameter) in parameters(item) {
-            let default = default(parameter).filter(|_| self.depth < MOST_DEPTH).map(|default| inner.read(default));
+            let default = default(parameter).filter(|_| inner.is_in_reach()).map(|default| inner.read(default));
             let argument = match name.starts_with('\'') {
                 true => lifetimes.next().unwrap_or_else(lifetimes::elided),
                 false => types.next().or(default.clone()).unwrap_or(Type::Placeholder),
@@ -279,13 +302,17 @@ impl<'a> Scope<'a> {
                     _ => None,
                 }
             }
-            (NAME | TYPE_NAME | PATH, _) if self.depth < MOST_DEPTH => {
+            (NAME | TYPE_NAME | PATH, _) => {
                 let value = expression.resolve().first()?.child(INITIALIZER)?;
-                Scope { depth: self.depth + 1, ..Scope::new(self.api) }.number(value)
+                Some(self.deeper([value].into_iter(), &[])).filter(Scope::is_in_reach)?.number(value)
             }
             _ => None,
         }
     }
+}
+
+fn aliased(item: Definition<'_>) -> Option<Definition<'_>> {
+    (item.kind() == TYPE_ALIAS).then(|| written_type(item))?
 }
 
 pub fn is_binary(implemented: &str) -> bool {

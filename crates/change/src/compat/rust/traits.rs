@@ -1,23 +1,19 @@
 //! Traits. Clients call them, and unless one is sealed they implement it too.
 
 use canontra_lang_rust::kinds::*;
+use foldhash::HashSet;
 
-use super::api::Api;
+use super::api::{Api, key};
 use super::bounds::{self, Bounds, IMPLEMENTER};
-use super::presence;
-
 use super::functions::{self, Clients};
 use super::scope::{self, Item};
 use super::syntax::{self, head, written_type, written_types};
 use super::types::{Substitution, name};
-use super::{alternatives, attributes, declaration, impls, members};
+use super::{alternatives, attributes, declaration, impls, members, presence};
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 use crate::kinds;
-
-/// Supertraits are followed this far, which also ends a cycle.
-const MOST_DEPTH: u32 = 5;
 
 /// Standard traits that no trait object can have.
 const NOT_DYN: [&str; 12] =
@@ -37,7 +33,7 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
         let tense = if at.bits() & bit::UNSAFE != 0 { "now" } else { "no longer" };
         check.report(&kinds::MODIFIER_CHANGED, &at, format!("is {tense} `unsafe` to implement"));
     }
-    match [old, new].map(|side| is_dyn_compatible(side.scope.api, side.node, 0)) {
+    match [old, new].map(|side| is_dyn_compatible(side.scope.api, side.node)) {
         [true, false] => check.report(&kinds::CAPABILITY_LOST, &at, "can no longer be used with `dyn`"),
         [false, true] => check.report(&kinds::WIDENED, &at, "can now be used with `dyn`"),
         _ => {}
@@ -69,7 +65,43 @@ pub fn compare<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
             (None, None) => {}
         }
     }
+    compare_inherited(check, old, new);
     impls::compare(check, old, new);
+}
+
+/// A bound lets clients call the methods of a supertrait that they cannot name.
+fn compare_inherited<'a>(check: &mut Check, old: &Item<'a>, new: &Item<'a>) {
+    let methods = |owner: &Item<'a>, is_wanted: &dyn Fn(Definition) -> bool| {
+        let api = owner.scope.api;
+        let traits = with_supertraits(api, owner.node, |_| true).into_iter();
+        let entered =
+            traits.filter(|&it| is_wanted(it)).map(|it| bounds::enter(&scope::Scope::new(api).item(it), usize::MAX));
+        let is_callable = |it: &Item| it.node.child(SELF_PARAMETER).is_some() && !needs_secret(api, it.node);
+        entered.flat_map(|holder| holder.members()).filter(is_callable).collect::<Vec<_>>()
+    };
+    let is_unnamed = |found: Definition| {
+        key(found) != key(old.node) && !old.scope.api.is_promised(found) && !attributes::is_hidden(found)
+    };
+    let olds = methods(old, &is_unnamed);
+    if olds.is_empty() {
+        return;
+    }
+    for (name, [before, after]) in members([olds, methods(new, &|_| true)]) {
+        let check = &mut check.member(name);
+        match (before.first(), after.first()) {
+            (Some(was), None) => check.report(&kinds::MEMBER_REMOVED, &was.node, "no longer comes from a supertrait"),
+            _ => alternatives(check, &before, &after, declaration),
+        }
+    }
+}
+
+/// Whether a member is hidden, or has in it a type or trait that clients cannot name.
+fn needs_secret<'a>(api: &'a Api<'a>, member: Definition<'a>) -> bool {
+    attributes::is_hidden(member) || member.subtree().flat_map(|it| api.resolve(it)).any(|it| is_secret(api, it))
+}
+
+fn is_secret(api: &Api, item: Definition) -> bool {
+    item.kind() != TYPE_ALIAS && !api.is_promised(item)
 }
 
 fn is_required(member: Definition) -> bool {
@@ -150,38 +182,45 @@ pub fn is_sealed(item: &Item) -> bool {
             && presence::of(item).implies(&item.scope.api.presence(block))
             && bounds::unmet(&scope.bounds_of(block), &Substitution::default(), &supertraits(item)).is_none()
     };
-    seals(item.scope.api, item.node, 0) || (is_plain && item.scope.api.impls(item.node).iter().any(covers_all))
+    is_closed(item.scope.api, item.node) || (is_plain && item.scope.api.impls(item.node).iter().any(covers_all))
 }
 
-fn seals<'a>(api: &'a Api<'a>, item: Definition<'a>, depth: u32) -> bool {
-    let is_unnamed = |found: &Definition| found.kind() != TYPE_ALIAS && !api.is_promised(*found);
-    let mut required = scope::Scope::new(api)
-        .item(item)
-        .members()
-        .into_iter()
-        .map(|member| member.node)
-        .filter(|&member| is_required(member));
-    let needs_secret = |member: Definition| {
-        attributes::is_hidden(member)
-            || member.subtree().flat_map(|part| api.resolve(part)).any(|found| is_unnamed(&found))
+/// A trait, and those of its supertraits at any depth that pass a test and are reached through such.
+fn with_supertraits<'a>(
+    api: &'a Api<'a>,
+    item: Definition<'a>,
+    is_followed: impl Fn(Definition<'a>) -> bool,
+) -> Vec<Definition<'a>> {
+    let (mut all, mut seen, mut next) = (vec![item], HashSet::from_iter([key(item)]), 0);
+    while let Some(&current) = all.get(next) {
+        let found = self_bounds(current).flat_map(|bound| api.resolve(bound));
+        all.extend(found.filter(|&it| seen.insert(key(it)) && is_followed(it)));
+        next += 1;
+    }
+    all
+}
+
+/// Whether a trait or a supertrait asks for something that clients cannot name.
+fn is_closed<'a>(api: &'a Api<'a>, item: Definition<'a>) -> bool {
+    let seals = |found: Definition<'a>| {
+        let members = scope::Scope::new(api).item(found).members();
+        is_secret(api, found) || members.iter().any(|it| is_required(it.node) && needs_secret(api, it.node))
     };
     // A blanket impl lets clients meet a supertrait that they cannot name.
     let is_blanket = |block: &Definition| {
         let own = written_type(*block).map(|own| own.text());
         syntax::parameters(*block).any(|(name, _)| Some(name) == own)
     };
-    let mut supertraits = self_bounds(item).flat_map(|bound| api.resolve(bound));
-    is_unnamed(&item)
-        || required.any(needs_secret)
-        || (depth < MOST_DEPTH
-            && supertraits.any(|found| seals(api, found, depth + 1) && !api.impls(found).iter().any(is_blanket)))
+    with_supertraits(api, item, |found| !api.impls(found).iter().any(is_blanket)).into_iter().any(seals)
 }
 
-fn is_dyn_compatible<'a>(api: &'a Api<'a>, item: Definition<'a>, depth: u32) -> bool {
-    let allows = |bound: Definition| match api.resolve(bound).first() {
-        Some(&found) => depth == MOST_DEPTH || is_dyn_compatible(api, found, depth + 1),
-        None => !NOT_DYN.contains(&bound.text()),
-    };
+fn is_dyn_compatible<'a>(api: &'a Api<'a>, item: Definition<'a>) -> bool {
+    with_supertraits(api, item, |_| true).into_iter().all(|found| allows_dyn(api, found))
+}
+
+/// Whether a trait's own members and its supertraits from outside the tree let it be a trait object.
+fn allows_dyn<'a>(api: &'a Api<'a>, item: Definition<'a>) -> bool {
+    let allows = |bound: Definition| !NOT_DYN.contains(&bound.text()) || !api.resolve(bound).is_empty();
     let is_dispatched = |member: Definition| {
         let types = member.children().filter(|part| matches!(part.kind(), PARAMETER | RETURNS)).flat_map(written_types);
         let is_in_path = |part: Definition| part.parent().is_some_and(|outer| matches!(outer.kind(), PATH | QUALIFIED));

@@ -34,6 +34,20 @@ struct Gathered<'a> {
     /// By name: the modules that offer it.
     origins: HashMap<&'a str, Vec<ModuleIndex>>,
     seen: HashSet<(ModuleIndex, bool)>,
+    /// Each module that takes every name from another, and that other.
+    globs: Vec<[ModuleIndex; 2]>,
+}
+
+impl Gathered<'_> {
+    /// Whether every chain of globs from a module to one of some origins leads through another module.
+    fn all_lead_through(&self, between: ModuleIndex, start: ModuleIndex, origins: &[ModuleIndex]) -> bool {
+        let (mut pending, mut seen) = (Vec::from_iter((start != between).then_some(start)), HashSet::default());
+        while let Some(module) = pending.pop() {
+            let next = self.globs.iter().filter(|[taker, _]| *taker == module).map(|&[_, origin]| origin);
+            pending.extend(next.filter(|&origin| origin != between && seen.insert(origin)));
+        }
+        start == between || (!origins.is_empty() && origins.iter().all(|it| *it != start && !seen.contains(it)))
+    }
 }
 
 /// What the modules of a tree declare `pub`.
@@ -163,8 +177,13 @@ impl<'a> Rust<'a> {
             let scope = self.modules[module].scope;
             let mut gathered = Gathered::default();
             self.add_names(resolver, offers, module, true, &mut gathered);
-            let Gathered { names, origins, seen } = gathered;
-            for (name, is_name_shown) in names.into_iter().filter(|(name, _)| !name.starts_with('$')) {
+            let Gathered { names, origins, seen, .. } = &gathered;
+            let mut takers: Vec<ModuleIndex> =
+                gathered.globs.iter().map(|&[taker, _]| taker).filter(|_| seen.len() <= MOST_GLOBS).collect();
+            takers.push(module);
+            takers.sort_unstable();
+            takers.dedup();
+            for (&name, &is_name_shown) in names.iter().filter(|(name, _)| !name.starts_with('$')) {
                 let origins = origins.get(name).map_or(&[][..], |origins| origins);
                 let mut meaning = match seen.len() > MOST_GLOBS && !origins.is_empty() {
                     true => origins.iter().flat_map(|&it| self.declared(resolver, it, View::Outside, name)).collect(),
@@ -174,7 +193,11 @@ impl<'a> Rust<'a> {
                 meaning.extend(calls.flatten().copied());
                 meaning.sort_unstable();
                 meaning.dedup();
-                if !origins.contains(&module) && self.hide_privately(resolver, module, name, &mut meaning) {
+                let is_on_every_way = |&taker: &ModuleIndex| {
+                    !origins.contains(&taker) && gathered.all_lead_through(taker, module, origins)
+                };
+                let mut hiders = takers.iter().copied().filter(is_on_every_way);
+                if hiders.any(|hider| self.hide_privately(resolver, hider, name, &mut meaning)) {
                     continue;
                 }
                 // A private module often shares its name with a function that it gives.
@@ -253,6 +276,7 @@ impl<'a> Rust<'a> {
         let scope @ Node { file, symbol } = self.modules[module].scope;
         let links = self.sources.links(file);
         for &merged in &self.modules[module].merged {
+            gathered.globs.push([module, merged]);
             self.add_names(resolver, offers, merged, is_shown, gathered);
         }
         for (&name, &is_name_shown) in offers.names.get(&scope).into_iter().flatten() {
@@ -266,7 +290,10 @@ impl<'a> Rust<'a> {
             for glob in globs.filter(|&glob| links.word(links.imports[glob as usize].module) == path) {
                 for origin in resolver.import(file, glob) {
                     match origin {
-                        Target::Module(id) => self.add_names(resolver, offers, View::split(id).0, is_shown, gathered),
+                        Target::Module(id) => {
+                            gathered.globs.push([module, View::split(id).0]);
+                            self.add_names(resolver, offers, View::split(id).0, is_shown, gathered)
+                        }
                         Target::Symbol(node) => gathered.names.extend(self.variants(node).map(|name| (name, is_shown))),
                         Target::Within(_) | Target::External => *gathered.names.entry(name).or_default() |= is_shown,
                     }
