@@ -28,11 +28,13 @@ mod traits;
 mod types;
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
-use canontra_graph::{Export, Node};
+use canontra_graph::{Export, Node, Reach};
 use canontra_lang_rust::kinds::*;
 use foldhash::HashSet;
 
+use super::memo::Memo;
 use super::side::Definition;
 use super::types::Type;
 use super::{Check, Comparison, Finding, badness};
@@ -54,7 +56,7 @@ pub(super) fn check(comparison: &Comparison) -> Vec<Finding> {
         Api::new([comparison.old, comparison.new], &before, &after),
         Api::new([comparison.new, comparison.old], &after, &before),
     );
-    let mut findings = comparison.run(&before, &after, &|check, olds, news| export(check, (&old, olds), (&new, news)));
+    let mut findings = compare_exports(comparison, (&old, &before), (&new, &after));
     findings.iter_mut().for_each(package::reword_feature);
     findings.extend(package::untied_features(comparison, &before, &after));
     findings.extend(package::needing_std(comparison, &before, &after));
@@ -130,6 +132,28 @@ fn noun(item: Definition) -> &'static str {
         MODULE | FILE => "a module",
         _ => "made by a macro",
     }
+}
+
+/// Compares each name once, though a prelude may give it again.
+fn compare_exports<'a>(
+    comparison: &Comparison,
+    (old, before): (&'a Api<'a>, &[Export]),
+    (new, after): (&'a Api<'a>, &[Export]),
+) -> Vec<Finding> {
+    let compared: Memo<_, Arc<OnceLock<Vec<Finding>>>> = Memo::default();
+    comparison.run(before, after, &|check, olds, news| {
+        let key = [(old, olds), (new, news)].map(|(api, all)| Vec::from_iter(all.iter().map(|it| essence(api, it))));
+        let slot = compared.lock().entry(key).or_default().clone();
+        let found = slot.get_or_init(|| check.trial(|check| export(check, (old, olds), (new, news))));
+        check.findings.extend(found.iter().map(|it| Finding { path: it.path.clone(), change: it.change.clone() }));
+    })
+}
+
+/// What the rules read of an export. Its module counts only if a condition or another crate is on the way.
+fn essence<'a>(api: &'a Api<'a>, export: &Export) -> (String, Vec<(Node, bool)>, Option<String>) {
+    let is_plain = export.terms.outside.is_none() && api.way(export) == Condition::always();
+    let meaning = export.meaning.iter().map(|used| (used.node, used.reach == Reach::Exact)).collect();
+    (export.name.clone(), meaning, (!is_plain).then(|| export.module.clone()))
 }
 
 fn export<'a>(check: &mut Check, old: (&'a Api<'a>, &[&Export]), new: (&'a Api<'a>, &[&Export])) {

@@ -202,12 +202,7 @@ fn holds_argument(attribute: Definition) -> bool {
 /// Compares a member of a protocol. Clients write their own, which must take all that it does.
 fn compare_demand<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'s>], news: &[Definition<'s>]) {
     let mut found = check.trial(|check| definitions(check, types, olds, news));
-    // A type that callers would find better is one that the old member does not have.
-    let is_stricter = badness(&found).0 == 0 && !found.is_empty() && {
-        let typed = [&kinds::PARAMETER_TYPE_CHANGED, &kinds::RETURN_TYPE_CHANGED, &kinds::TYPE_CHANGED];
-        let reversed = check.trial(|check| definitions(check, &Types::default(), news, olds));
-        reversed.iter().any(|finding| typed.contains(&finding.change.kind))
-    };
+    let is_stricter = badness(&found).0 == 0 && !found.is_empty() && has_stricter_types(check, types, olds, news);
     for Finding { change, .. } in &mut found {
         if *change.kind == kinds::OPTIONAL_PARAMETER_ADDED {
             change.kind = &kinds::REQUIRED_MEMBER_ADDED;
@@ -218,6 +213,21 @@ fn compare_demand<'s>(check: &mut Check, types: &Types<'s>, olds: &[Definition<'
         }
     }
     check.findings.extend(found);
+}
+
+/// Whether an old member of a protocol cannot stand for the new one, as when its result was wider. Anything fits `Any`.
+fn has_stricter_types<'s>(check: &Check, types: &Types<'s>, olds: &[Definition<'s>], news: &[Definition<'s>]) -> bool {
+    let [old_anys, new_anys] = [olds, news].map(|all| {
+        let annotations = all.iter().flat_map(|member| member.child(FUNCTION_SCOPE).unwrap_or(*member).children());
+        annotations
+            .filter(|part| part.kind() != BODY)
+            .flat_map(|it| it.subtree())
+            .filter(|it| it.text() == "Any")
+            .count()
+    });
+    let typed = [&kinds::PARAMETER_TYPE_CHANGED, &kinds::RETURN_TYPE_CHANGED, &kinds::TYPE_CHANGED];
+    let reversed = || check.trial(|check| definitions(check, &Types::default(), news, olds));
+    new_anys <= old_anys && types.keeps_variables() && reversed().iter().any(|it| typed.contains(&it.change.kind))
 }
 
 /// Whether a method shows that it overrides one of a base from outside the tree, which the class also has.

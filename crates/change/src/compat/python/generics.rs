@@ -75,6 +75,11 @@ impl<'s> Types<'s> {
         (types, solver.is_more_general)
     }
 
+    /// Whether each new type variable stands for an old one of its name, so that the versions may trade places.
+    pub fn keeps_variables(&self) -> bool {
+        self.solved.iter().all(|(name, value)| matches!(head(value), (VARIABLE_HEAD, [_, own]) if *own == named(name)))
+    }
+
     /// Compares the type parameters of two classes, and gives each new one the old one in its place. One that is added
     /// is its default, or `Any` where clients could give none.
     pub fn compare_variables(&self, check: &mut Check, classes @ [_, new]: [Definition<'s>; 2]) -> Solution {

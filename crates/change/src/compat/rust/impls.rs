@@ -161,14 +161,17 @@ fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>)
     };
     for block in api.impls(owner.node).into_iter().filter(is_nearby) {
         let written: Vec<Definition> = written_types(block).collect();
-        let (item, header) = enter(Scope::new(api).item(block), &written, owner, arity);
+        let (mut item, header) = enter(Scope::new(api).item(block), &written, owner, arity);
         let is_own_type = name(target(&parts(&header)[0])) == identity;
         let [implemented, _] = written[..] else {
             // A trait's own methods are those of `impl dyn Trait`.
             let mut traits = parts(&parts(&header)[0]).iter().filter(|_| owner.node.kind() == TRAIT).flat_map(parts);
             let is_own_type = is_own_type || (written[0].kind() == DYN_TYPE && traits.any(|it| name(it) == identity));
             let is_shown = |member: &Item| member.node.is_public() && !attributes::is_hidden(member.node);
-            inherent.extend(item.members().into_iter().filter(|member| is_own_type && is_shown(member)));
+            if is_own_type {
+                item.scope.bounds = item.scope.bounds_of(block);
+                inherent.extend(item.members().into_iter().filter(is_shown));
+            }
             continue;
         };
         let paths = written.iter().flat_map(Definition::subtree).filter(|part| matches!(part.kind(), TYPE_NAME | PATH));
@@ -183,6 +186,7 @@ fn collect<'a>(owner: &Item<'a>, arity: usize) -> (Vec<Item<'a>>, Vec<Impl<'a>>)
         let is_drop = head(implemented).text() == "Drop";
         if is_usable && is_related && !is_others && !is_drop && block.bits() & bit::NEGATIVE == 0 {
             let title = written.iter().map(|part| part.quote().replace('`', "")).collect::<Vec<_>>().join(" for ");
+            item.scope.bounds = item.scope.bounds_of(block);
             let (bounds, condition) = (item.scope.bounds.clone(), presence::of(&item));
             impls.push(Impl::new(item, &header, bounds, condition, &title));
         }
@@ -268,7 +272,6 @@ fn enter<'a>(mut block: Item<'a>, written: &[Definition<'a>], owner: &Item<'a>, 
     }
     block.scope.names.push(("Self", parts(&header)[0].clone()));
     block.scope.header = Some(lifetimes::split(&parts(&header)[0]).0);
-    block.scope.bounds = block.scope.bounds_of(block.node);
     (block, header)
 }
 
