@@ -26,7 +26,7 @@ const FILES: [&str; 8] = [
 ];
 
 /// `M` is a module, `X` and `Y` are names, and `Z` is a type.
-const STATEMENTS: [&str; 26] = [
+const STATEMENTS: [&str; 27] = [
     "from M import X",
     "from M import X",
     "from M import X as Y",
@@ -51,6 +51,7 @@ const STATEMENTS: [&str; 26] = [
     "@Y\ndef X(a=Y) -> Y: pass",
     "X = Y()",
     "def X(): yield",
+    "if C:\n    def X(): pass",
     "class X:\n    def run(self): yield\n    size: Z",
     "def __getattr__(name): pass",
 ];
@@ -64,7 +65,7 @@ fn statement() -> impl Strategy<Value = String> {
     (select(&STATEMENTS[..]), select(&modules[..]), name(), name(), select(&types[..])).prop_map(
         |(text, m, x, y, t)| {
             let m = if text.starts_with("import") && m.starts_with('.') { "shop._route" } else { m };
-            text.replace('M', m).replace('X', x).replace('Y', y).replace('Z', t)
+            text.replace('M', m).replace('X', x).replace('Y', y).replace('Z', t).replace("if C", "if TYPE_CHECKING")
         },
     )
 }

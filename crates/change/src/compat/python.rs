@@ -25,7 +25,7 @@ use super::Check;
 use super::side::Definition;
 use crate::kinds;
 pub(super) use private::{PrivateClasses, compare as compare_private, is_private_module};
-pub(super) use shown::{INITIALIZERS, shows_change};
+pub(super) use shown::{INITIALIZERS, guarded_names, shows_change};
 use subtyping::Types;
 
 /// So many variables are followed to find what one stands for.
@@ -49,14 +49,9 @@ pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition
 
 /// Whether a name is defined under `if TYPE_CHECKING:`, with nothing that may bind it when its module runs.
 fn is_for_checkers(definition: Definition) -> bool {
-    let is_guard = |case: &Definition| {
-        case.kind() == CASE
-            && case.children().next().is_some_and(|test| test.kind() != CALL && last_name(test) == "TYPE_CHECKING")
-            && case.parent().is_some_and(|statement| statement.child(ELSE).is_none())
-    };
     let links = definition.side.graph.sources.links(definition.symbol().file);
     let bindings = |name| links.meanings(Scope::Symbol(WHOLE_FILE), name);
-    outward(definition).any(|outer| is_guard(&outer))
+    outward(definition).any(|outer| shown::is_guard(outer.tree(), outer.node))
         && bindings(definition.text()).all(|meaning| matches!(meaning, Meaning::Symbol(_)))
         && bindings("__getattr__").next().is_none()
         && links.star_imports().next().is_none()

@@ -2,7 +2,7 @@
 //!
 //! Any other body may excuse a finding, as by setting an attribute, but causes none except by yielding.
 
-use canontra_ir::{Kind, Marks, Node, Tree};
+use canontra_ir::{Api, Kind, Marks, Node, Tree};
 use canontra_lang_python::kinds::*;
 
 use super::signatures::yields;
@@ -12,10 +12,28 @@ use crate::parsed::Parsed;
 /// The methods whose bodies declare attributes.
 pub(in crate::compat) const INITIALIZERS: [&str; 2] = ["__init__", "__post_init__"];
 
-/// Whether the rules may tell two versions of a symbol apart. `None` for a file's own code, and another language's.
+/// Whether the rules may tell two versions of a symbol apart. `None` if only its signature can say.
 pub(in crate::compat) fn shows_change(path: &str, versions: [(&Parsed, Node); 2]) -> Option<bool> {
     let [old, new] = versions.map(|(file, symbol)| shown(file.tree(), symbol));
-    (is_python(path) && versions[0].1 != Node::ROOT).then(|| old.ne(new))
+    match versions.map(|(file, _)| guarded_names(file.tree())) {
+        _ if !is_python(path) => None,
+        [before, after] if versions[0].1 == Node::ROOT => before.ne(after).then_some(true),
+        _ => Some(old.ne(new)),
+    }
+}
+
+/// The names that a file declares for type checkers alone. The rules read that of a symbol's place.
+pub(in crate::compat) fn guarded_names(tree: &Tree) -> impl Iterator<Item = &[u8]> {
+    let guarded = tree.subtree(Node::ROOT).filter(|&node| is_guard(tree, node)).flat_map(|guard| tree.subtree(guard));
+    guarded.filter(|&node| matches!(tree.role(node).api, Api::Declares(_))).map(|node| tree.bytes(node))
+}
+
+/// Whether a node is the branch of an `if TYPE_CHECKING:` that has no `else`.
+pub(super) fn is_guard(tree: &Tree, node: Node) -> bool {
+    let is_flag = |test| matches!(tree.kind(test), NAME | ATTRIBUTE) && tree.bytes(test) == b"TYPE_CHECKING";
+    tree.kind(node) == CASE
+        && tree.children(node).next().is_some_and(is_flag)
+        && tree.children(tree.parent(node)).all(|branch| tree.kind(branch) != ELSE)
 }
 
 /// Each node's kind, text and bits, whether it is public, and how many of its parts follow.

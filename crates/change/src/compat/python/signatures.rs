@@ -265,11 +265,7 @@ fn parameter<'s>(check: &mut Check, types: &Types<'s>, old: &Parameter<'s>, new:
         (None, Some(_)) => check.report(&kinds::WIDENED, at, format!("no longer requires `{name}`")),
         // A stub writes `...` for any default.
         (Some(was), Some(is)) if !types.is_same_value(was, is) && was.kind() != ELLIPSIS && is.kind() != ELLIPSIS => {
-            check.report(
-                &kinds::DEFAULT_CHANGED,
-                at,
-                format!("has for the default of `{name}` {}", is.in_place_of(&was)),
-            );
+            check.report(&kinds::DEFAULT_CHANGED, at, format!("gives `{name}` the default {}", is.in_place_of(&was)));
         }
         _ => {}
     }

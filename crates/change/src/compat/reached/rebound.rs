@@ -29,6 +29,7 @@ enum Binding<'s> {
     Definition,
     Import { is_at_top: bool, words: [Option<&'s str>; 3] },
     Fact(u8),
+    ForCheckers,
 }
 
 /// A top-level symbol, which equals another that the rules cannot tell from it.
@@ -65,5 +66,9 @@ fn bindings<'s>(side: &'s Side<'s>, file: FileId) -> HashMap<&'s str, Vec<Bindin
         }
     }
     links.facts.iter().for_each(|fact| add(fact.value, Binding::Fact(fact.key)));
+    let guarded = side.definition(Node::file(file)).into_iter().flat_map(|root| python::guarded_names(root.tree()));
+    for name in guarded.filter_map(|name| str::from_utf8(name).ok()) {
+        by_name.entry(name).or_default().push(Binding::ForCheckers);
+    }
     by_name
 }
