@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use canontra_lang_go::kinds::*;
+use foldhash::{HashMap, HashSet};
 
 use super::standard;
 use super::types::{base, demands, inner, read, unaliased, underlying};
@@ -49,7 +50,7 @@ impl<'s> Members<'s> {
         let is_interface = underlying(declaration).kind() == INTERFACE_TYPE;
         let mut members = Members::default();
         let mut level = vec![Giver { node: declaration, by_pointer: false, arguments: Vec::new() }];
-        let mut seen = vec![(declaration.symbol(), declaration.node)];
+        let mut seen = HashSet::from_iter([(declaration.symbol(), declaration.node)]);
         while !level.is_empty() {
             let mut found: BTreeMap<&str, Vec<Member>> = BTreeMap::new();
             let mut deeper = Vec::new();
@@ -60,13 +61,13 @@ impl<'s> Members<'s> {
             }
             found.append(&mut members.by_name);
             members.by_name = found;
+            // A type that is embedded twice at one depth makes its members ambiguous. A third copy adds nothing.
+            let mut copies: HashMap<_, u32> = HashMap::default();
             deeper.retain(|giver| {
                 let place = (giver.node.symbol(), giver.node.node);
-                !seen.contains(&place) && {
-                    seen.push(place);
-                    true
-                }
+                !seen.contains(&place) && *copies.entry(place).and_modify(|count| *count += 1).or_insert(1) <= 2
             });
+            seen.extend(copies.into_keys());
             level = deeper;
         }
         members

@@ -1,5 +1,6 @@
 //! Reads Go's types, so that those of two versions are equal if a client cannot tell them apart.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use canontra_engine::Item;
@@ -15,58 +16,120 @@ use crate::compat::side::{Definition, Side};
 use crate::compat::types::Type;
 
 /// Aliases, constants and constraints are followed this far, which also ends a cycle.
-const MOST_DEPTH: u32 = 8;
+const MOST_DEPTH: u32 = 32;
+/// The names in one type lead to so many nodes at most. Their number may grow as a power of the depth.
+const MOST_STEPS: u32 = 10_000;
 
 pub const BASIC_TYPES: &str = "bool byte complex64 complex128 float32 float64 int int8 int16 int32 int64 rune string \
     uint uint8 uint16 uint32 uint64 uintptr";
 
 /// A type, with aliases and constants seen through and one name for each predeclared type.
 pub fn read(api: &Api, written: Definition) -> Type {
-    read_at(api, written, 0)
-}
-
-fn read_at(api: &Api, written: Definition, depth: u32) -> Type {
-    Type::read(written, &|part| match (part.kind(), part.text(), part.resolve().first()) {
-        (NAME, "byte", None) => Some(Type::Named("uint8".to_owned())),
-        (NAME, "rune", None) => Some(Type::Named("int32".to_owned())),
-        (INTERFACE_TYPE, ..) if part.children().next().is_none() => Some(Type::Named("any".to_owned())),
-        (SELECTOR, _, target) if target.is_none_or(|target| is_under(target.path(), "vendor")) => {
-            outside_name(part).map(|path| Type::Named(in_other_module(api, part, &path).unwrap_or(path)))
-        }
-        (FUNCTION, ..) => {
-            let lists = part.children().filter(|list| list.kind() != BODY);
-            Some(composite(FUNCTION_TYPE, lists.map(|list| read_at(api, list, depth)).collect()))
-        }
-        (_, _, Some(&target)) if depth < MOST_DEPTH => match target.kind() {
-            TYPE_DECLARATION if is_alias(target) => Some(read_at(api, defined(target), depth + 1)),
-            TYPE_DECLARATION => Some(declared(api, target, depth)),
-            CONSTANT_DECLARATION => constant(api, target, depth),
-            _ => None,
-        },
-        _ => None,
-    })
+    Reader::new(api).read(written, 0)
 }
 
 /// The type that a declaration's name stands for.
 pub fn named(api: &Api, declaration: Definition) -> Type {
-    if is_alias(declaration) { read(api, defined(declaration)) } else { declared(api, declaration, 0) }
+    if is_alias(declaration) { read(api, defined(declaration)) } else { Reader::new(api).declared(declaration, 0) }
 }
 
 pub fn composite(kind: Kind, parts: Vec<Type>) -> Type {
     Type::Node { kind: kind.0, text: Vec::new(), bits: 0, parts }
 }
 
-/// A type of the tree goes by its package if both versions declare it there. One that moved goes by its name.
-fn declared(api: &Api, declaration: Definition, depth: u32) -> Type {
-    let (package, name) = (split(declaration.path()).0, declaration.text());
-    let other = if declaration.side.is_old { api.new } else { api.old };
-    match other.types_named(name, |path| split(path).0 == package).first() {
-        Some(&twin) if !is_alias(twin) => Type::Named(format!("./{package}.{name}")),
-        Some(&alias) if declaration.side.is_old => read_at(api, defined(alias), depth + 1),
-        None if declaration.side.is_old && !declaration.is_public() => {
-            Type::Named(new_name(api, package, name).unwrap_or(name).to_owned())
+/// What a constraint asks of a type: each method, and each union of terms.
+pub fn demands(api: &Api, constraint: Definition) -> Vec<Type> {
+    Reader::new(api).demands(constraint, 0)
+}
+
+/// Reads one type. A depth is the number of names that led to a node.
+struct Reader<'a> {
+    api: &'a Api<'a>,
+    /// How many nodes names have led to.
+    steps: Cell<u32>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(api: &'a Api<'a>) -> Reader<'a> {
+        Reader { api, steps: Cell::new(0) }
+    }
+
+    /// Counts a node, and says whether a name there may still be followed.
+    fn step(&self, depth: u32) -> bool {
+        self.steps.update(|steps| steps.saturating_add(u32::from(depth > 0)));
+        depth < MOST_DEPTH && self.steps.get() < MOST_STEPS
+    }
+
+    fn read(&self, written: Definition, depth: u32) -> Type {
+        Type::read(written, &|part| self.rewritten(part, depth))
+    }
+
+    fn rewritten(&self, part: Definition, depth: u32) -> Option<Type> {
+        let may_follow = self.step(depth);
+        let outside =
+            || outside_name(part).map(|path| Type::Named(in_other_module(self.api, part, &path).unwrap_or(path)));
+        match (part.kind(), part.text(), part.resolve().first()) {
+            (NAME, "byte", None) => Some(Type::Named("uint8".to_owned())),
+            (NAME, "rune", None) => Some(Type::Named("int32".to_owned())),
+            (INTERFACE_TYPE, ..) if part.children().next().is_none() => Some(Type::Named("any".to_owned())),
+            (NAME | SELECTOR, _, None) => outside(),
+            (SELECTOR, _, Some(target)) if is_under(target.path(), "vendor") => outside(),
+            (FUNCTION, ..) => {
+                let lists = part.children().filter(|list| list.kind() != BODY);
+                Some(composite(FUNCTION_TYPE, lists.map(|list| self.read(list, depth)).collect()))
+            }
+            (_, _, Some(&target)) => match target.kind() {
+                // What is left unread equals nothing in the other version.
+                _ if !may_follow => Some(Type::Named(format!("unread {}", part.side.is_old))),
+                TYPE_DECLARATION if is_alias(target) => Some(self.read(defined(target), depth + 1)),
+                TYPE_DECLARATION => Some(self.declared(target, depth)),
+                CONSTANT_DECLARATION => self.constant(target, depth),
+                _ => None,
+            },
+            _ => None,
         }
-        _ => Type::Named(name.to_owned()),
+    }
+
+    /// A type of the tree goes by its package if both versions declare it there. One that moved goes by its name.
+    fn declared(&self, declaration: Definition, depth: u32) -> Type {
+        let (api, package, name) = (self.api, split(declaration.path()).0, declaration.text());
+        let other = if declaration.side.is_old { api.new } else { api.old };
+        match other.types_named(name, |path| split(path).0 == package).first() {
+            Some(&twin) if !is_alias(twin) => Type::Named(format!("./{package}.{name}")),
+            Some(&alias) if declaration.side.is_old => self.read(defined(alias), depth + 1),
+            None if declaration.side.is_old && !declaration.is_public() => {
+                Type::Named(new_name(api, package, name).unwrap_or(name).to_owned())
+            }
+            _ => Type::Named(name.to_owned()),
+        }
+    }
+
+    /// The value of a constant in an array's length.
+    fn constant(&self, declaration: Definition, depth: u32) -> Option<Type> {
+        let values = declaration.child(CONSTANT_VALUES)?;
+        let mut parts: Vec<Type> = values.children().map(|value| self.read(value, depth + 1)).collect();
+        match (parts.len(), values.bits()) {
+            (1, 0) => parts.pop(),
+            (_, bits) => Some(Type::Node { kind: CONSTANT_VALUES.0, text: Vec::new(), bits, parts }),
+        }
+    }
+
+    fn demands(&self, constraint: Definition, depth: u32) -> Vec<Type> {
+        // Clients pass only the package's own types for a sealed interface, whatever its methods.
+        let is_open = |body: &Definition| body.kind() == INTERFACE_TYPE && body.child(SEALED).is_none();
+        let named = constraint.resolve().first().map(|&target| underlying(target));
+        if let Some(body) = Some(named.unwrap_or(constraint)).filter(|body| is_open(body) && self.step(depth)) {
+            return body.children().flat_map(|element| self.demands(element, depth + 1)).collect();
+        }
+        let term = |term| match &self.demands(term, depth)[..] {
+            [only] => only.clone(),
+            _ => self.read(term, depth),
+        };
+        let demand = match constraint.kind() {
+            UNION => Type::union(constraint.children().map(term)),
+            _ => self.read(constraint, depth),
+        };
+        Vec::from_iter(Some(demand).filter(|demand| *demand != Type::Named("any".to_owned())))
     }
 }
 
@@ -111,19 +174,9 @@ fn users_of_types<'s>(side: &Side<'s>, package: &str) -> BTreeMap<&'s str, BTree
     users
 }
 
-/// The value of a constant in an array's length.
-fn constant(api: &Api, declaration: Definition, depth: u32) -> Option<Type> {
-    let values = declaration.child(CONSTANT_VALUES)?;
-    let mut parts: Vec<Type> = values.children().map(|value| read_at(api, value, depth + 2)).collect();
-    match (parts.len(), values.bits()) {
-        (1, 0) => parts.pop(),
-        (_, bits) => Some(Type::Node { kind: CONSTANT_VALUES.0, text: Vec::new(), bits, parts }),
-    }
-}
-
-/// `package.Name` from another module goes by its import path.
+/// A name from another module goes by its import path.
 pub fn outside_name(selector: Definition) -> Option<String> {
-    let [package, name] = selector.dotted()?.0[..] else { return None };
+    let [package, name] = selector.dotted()?.0[..] else { return dot_imported(selector) };
     let links = selector.side.graph.sources.links(selector.symbol().file);
     // A package's name is not known, but is nearly always the end of its path, or a part of that.
     let distance = |path: &str| {
@@ -138,27 +191,15 @@ pub fn outside_name(selector: Definition) -> Option<String> {
     Some(format!("{path}.{name}"))
 }
 
-/// What a constraint asks of a type: each method, and each union of terms.
-pub fn demands(api: &Api, constraint: Definition) -> Vec<Type> {
-    demands_at(api, constraint, 0)
-}
-
-fn demands_at(api: &Api, constraint: Definition, depth: u32) -> Vec<Type> {
-    // Clients pass only the package's own types for a sealed interface, whatever its methods.
-    let is_open = |body: &Definition| body.kind() == INTERFACE_TYPE && body.child(SEALED).is_none();
-    let named = constraint.resolve().first().map(|&target| underlying(target));
-    if let Some(body) = Some(named.unwrap_or(constraint)).filter(|body| is_open(body) && depth < MOST_DEPTH) {
-        return body.children().flat_map(|element| demands_at(api, element, depth + 2)).collect();
+/// An exported name that nothing declares comes from its file's dot import. Of several, any may give it.
+fn dot_imported(name: Definition) -> Option<String> {
+    let is_free = name.kind() == NAME && name.file.analysis.bindings().of(name.node).is_none();
+    if !is_free || !name.text().starts_with(char::is_uppercase) || !name.resolve().is_empty() {
+        return None;
     }
-    let term = |term| match &demands_at(api, term, depth)[..] {
-        [only] => only.clone(),
-        _ => read(api, term),
-    };
-    let demand = match constraint.kind() {
-        UNION => Type::union(constraint.children().map(term)),
-        _ => read(api, constraint),
-    };
-    Vec::from_iter(Some(demand).filter(|demand| *demand != Type::Named("any".to_owned())))
+    let links = name.side.graph.sources.links(name.symbol().file);
+    let paths: BTreeSet<&str> = links.star_imports().map(|(_, import)| links.word(import.module)).collect();
+    (!paths.is_empty()).then(|| format!("{}.{}", Vec::from_iter(paths).join(" or "), name.text()))
 }
 
 /// Whether a type that meets one demand meets another. `~int` takes in `int`.
@@ -190,7 +231,7 @@ pub fn is_comparable(written: Definition) -> bool {
         }
         let held: Vec<Definition> = match part.kind() {
             SLICE_TYPE | MAP_TYPE | FUNCTION_TYPE => return false,
-            SELECTOR if outside_name(part).is_some_and(|path| !standard::is_comparable(&path)) => return false,
+            NAME | SELECTOR if outside_name(part).is_some_and(|path| !standard::is_comparable(&path)) => return false,
             STRUCT_TYPE => part.children().filter_map(|field| field.children().next()).collect(),
             ARRAY_TYPE => part.children().last().into_iter().collect(),
             NAME if let (Some(instance), Type::Parameter(place)) = (instance, Type::of(part)) => {

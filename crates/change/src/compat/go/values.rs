@@ -23,7 +23,7 @@ const UNTYPED: [(&str, &str); 6] = [
 ];
 
 pub struct Typed<'s> {
-    /// A value from another module stands for its own type, and a function for that of its result.
+    /// What comes from another module stands for its own type.
     pub ty: Type,
     /// Where the type is written, less the `*` that `&` or `new` adds.
     pub written: Option<Definition<'s>>,
@@ -61,11 +61,13 @@ pub fn iota(declaration: Definition) -> Option<u32> {
 pub struct Evaluator<'a> {
     api: &'a Api<'a>,
     steps: u32,
+    /// Whether it is inside a constant's value, where no name is a function.
+    in_constant: bool,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(api: &'a Api<'a>) -> Evaluator<'a> {
-        Evaluator { api, steps: MOST_STEPS }
+        Evaluator { api, steps: MOST_STEPS, in_constant: false }
     }
 
     /// The type of one of the names that a function, a variable or a constant declares.
@@ -75,7 +77,10 @@ impl<'a> Evaluator<'a> {
             return Some(self.written(written));
         }
         if let Some(values) = declaration.child(CONSTANT_VALUES) {
-            return self.expression(values.children().next()?, 0);
+            let (value, outer) = (values.children().next()?, std::mem::replace(&mut self.in_constant, true));
+            let typed = self.expression(value, 0);
+            self.in_constant = outer;
+            return typed;
         }
         let mut names = declaration.children().filter(|child| matches!(child.kind(), PACKAGE_VARIABLE | BLANK));
         let place = names.position(|declared| declared.text() == name)?;
@@ -119,7 +124,12 @@ impl<'a> Evaluator<'a> {
                 (Some(&target), name) => return self.typed(target, name),
                 (_, "true" | "false") => "bool",
                 (_, "iota") => "int",
-                _ => return outside(value, family),
+                _ if let Some(function) = standard::function(value) => return Some(self.written(function)),
+                _ => {
+                    let path = outside_name(value)?;
+                    let stand_in = format!("type of {}", if self.in_constant { family(&path) } else { &path });
+                    return Some(outside(value, standard::type_of_value(&path), &stand_in));
+                }
             },
             _ => return None,
         };
@@ -137,7 +147,10 @@ impl<'a> Evaluator<'a> {
             (NAME, name, None) if BASIC_TYPES.split(' ').chain(["any", "error"]).all(|basic| basic != name) => {
                 return None;
             }
-            (SELECTOR, _, None) => return outside(callee, |path| path),
+            // It may be a conversion, so its path stands for the type.
+            (SELECTOR, _, None) => {
+                return outside_name(callee).map(|path| outside(call, standard::type_of_result(&path), &path));
+            }
             (INDEX | CALL, ..) => return None,
             _ => return Some(self.written(callee)),
         };
@@ -174,15 +187,17 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// Values such as `keys.KeyUp` and `keys.KeyDown`, whose names start with the same word, are taken to share a type.
+/// Constants such as `keys.KeyUp` and `keys.KeyDown`, whose names start with the same word, are taken to share a type.
 fn family(path: &str) -> &str {
     let name = path.rfind('.').map_or(0, |dot| dot + 1);
     let mut letters = path[name..].char_indices().skip_while(|(_, letter)| letter.is_uppercase());
     letters.find(|(_, letter)| letter.is_uppercase()).map_or(path, |(end, _)| &path[..name + end])
 }
 
-fn outside<'s>(name: Definition, type_name: fn(&str) -> &str) -> Option<Typed<'s>> {
-    let path = outside_name(name)?;
-    let unknown = || Typed { label: format!("the type that {} gives", name.quote()), ..Typed::named(type_name(&path)) };
-    Some(standard::type_of(&path).map_or_else(unknown, Typed::named))
+/// The type of a value from another module, or else a name that stands in for it.
+fn outside<'s>(value: Definition, known: Option<&str>, stand_in: &str) -> Typed<'s> {
+    known.map_or_else(
+        || Typed { label: format!("the type of {}", value.quote()), ..Typed::named(stand_in) },
+        Typed::named,
+    )
 }
