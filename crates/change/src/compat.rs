@@ -100,6 +100,9 @@ fn compare([old, new]: [&Side; 2], differences: Differences, reached: Reached, c
     let mut findings = Vec::new();
     for &(language, rules) in ECOSYSTEMS {
         let (before, after) = comparison.surfaces(language);
+        if language == "javascript" {
+            findings.extend(javascript::check_variants(&comparison, &before, &after));
+        }
         findings.extend(comparison.run(&before, &after, &|check, olds, news| {
             let meaning =
                 |exports: &[&Export]| exports.iter().flat_map(|export| export.meaning.clone()).collect::<Vec<_>>();

@@ -20,6 +20,7 @@ mod types;
 mod unions;
 mod usage;
 mod values;
+mod variants;
 
 use canontra_lang_javascript::bits;
 use canontra_lang_javascript::kinds::*;
@@ -34,6 +35,7 @@ use shapes::{Shape, Slot};
 pub(crate) use shown::shows_change;
 use types::{Declared, best_typed};
 pub(super) use usage::Usage;
+pub(super) use variants::check_variants;
 
 /// A module may have a variant for each condition, and each old one must have a new one that fits.
 pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition]) {

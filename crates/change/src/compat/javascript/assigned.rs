@@ -17,18 +17,20 @@ pub(super) fn assigned_members<'s>(owner: Definition<'s>) -> Vec<(&'s str, Defin
         !is_untyped(owner)
             && (owner.kind() == FUNCTION || (owner.kind() == FUNCTION_VARIABLE && owner.child(ANNOTATION).is_none()))
     };
+    let own_name = bound_name(owner);
     let assignments = is_open().then(|| owner.statements(ASSIGN, "")).into_iter().flatten();
-    let added = assignments.filter_map(|at| Some((member_of(owner, at.children().next()?)?, at)));
+    let added = assignments.filter_map(|at| Some((member_of(own_name, at.children().next()?)?, at)));
     members.chain(added.filter(|(name, _)| !matches!(*name, PROTOTYPE_KEY | "displayName" | "propTypes"))).collect()
 }
 
 /// What `Object.assign(A.prototype, …)`, `Object.setPrototypeOf(A.prototype, …)` and `inherits(A, …)` give the
 /// instances of a declaration.
 pub(super) fn assigned_prototypes(owner: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
+    let own_name = bound_name(owner);
     let is_for_owner = move |call: &Definition| {
         operands(*call).nth(1).is_some_and(|target| match helper(*call) {
-            "assign" | "setPrototypeOf" => member_of(owner, target) == Some(PROTOTYPE_KEY),
-            "inherits" => is_name_of(owner, target),
+            "assign" | "setPrototypeOf" => member_of(own_name, target) == Some(PROTOTYPE_KEY),
+            "inherits" => is_name(target, own_name),
             _ => false,
         })
     };
@@ -41,13 +43,17 @@ pub(super) fn helper(call: Definition<'_>) -> &str {
     operands(call).next().map_or("", |callee| callee.child(MODULE_NAME).unwrap_or(callee).text())
 }
 
-fn is_name_of(owner: Definition, name: Definition) -> bool {
-    name.kind() == NAME && owner.children().find(is_binding).is_some_and(|own| own.text() == name.text())
+fn bound_name(declaration: Definition<'_>) -> &str {
+    declaration.children().find(is_binding).map_or("", |name| name.text())
 }
 
-/// The `b` of `a.b`, if `a` is the name that a declaration binds.
-fn member_of<'s>(owner: Definition, path: Definition<'s>) -> Option<&'s str> {
-    (path.kind() == MEMBER && is_name_of(owner, path.children().next()?)).then(|| path.text())
+fn is_name(node: Definition, name: &str) -> bool {
+    node.kind() == NAME && node.text() == name
+}
+
+/// The `b` of `a.b`, for one name `a`.
+fn member_of<'s>(object: &str, path: Definition<'s>) -> Option<&'s str> {
+    (path.kind() == MEMBER && is_name(path.children().next()?, object)).then(|| path.text())
 }
 
 /// Whether a declaration is a function that serves as a class.

@@ -9,7 +9,7 @@ use canontra_lang_javascript::kinds::*;
 use super::shapes::{CALL_KEY, INDEX_KEYS, Member, PROTOTYPE_KEY, Shape, Slot};
 use super::signatures::Signature;
 use super::types::{COPY, Declared, Element, Type, holders, lookup, operands};
-use super::values;
+use super::{infer, values};
 use crate::compat::side::Definition;
 
 /// One evaluation opens this many types at most, which also ends a cycle.
@@ -187,6 +187,13 @@ impl Evaluator {
         if let (Type::List { elements, .. }, Type::Literal(NUMBER_TYPE, place)) = (&object, index) {
             let fixed = elements.iter().take_while(|element| !element.is_rest).nth(place.parse().ok()?)?;
             return Some(if fixed.is_optional { fixed.ty.or_undefined() } else { fixed.ty.clone() });
+        }
+        // Each member of a large interface may be looked up in turn, so its whole shape is made only if need be.
+        if let (Type::Declared(owner), Type::Literal(STRING_TYPE, name)) = (&object, index)
+            && owner.kind() == INTERFACE
+            && let Some(own) = infer::member_of(object.clone(), name, 0)
+        {
+            return Some(own);
         }
         let shape = self.shape(&object);
         let member = |key: &String| shape.members.get(key).map(Member::ty);

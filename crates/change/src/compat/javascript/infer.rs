@@ -1,15 +1,16 @@
 //! The types of expressions and of functions' results, as far as plain syntax and what it names show them.
 //!
-//! Nothing here asks for a shape, since making one infers its members. Each step to a declaration goes deeper instead.
+//! Nothing here asks for a named type's shape, since making one infers its members from the start. Each step to a
+//! declaration goes deeper instead.
 
 use canontra_ir::{Class, Flow, Marks, Node, Tree};
 use canontra_lang_javascript::kinds::*;
 use canontra_lang_javascript::{bits, operators};
 
 use super::platform;
-use super::shapes::Slot;
+use super::shapes::{Shape, Slot};
 use super::types::{Element, Type, Written, is_untyped, lookup, operands, outside_name};
-use super::values::{self, MOST_DEPTH, assigned, initializer, literal};
+use super::values::{self, MOST_DEPTH, assigned, follow, initializer, literal};
 use crate::compat::side::Definition;
 
 /// With `is_const` a literal keeps its value.
@@ -44,8 +45,8 @@ pub(super) fn infer<'s>(scope: &Written<'s>, value: Definition<'s>, is_const: bo
             Type::Outside(name, arguments) if arguments.is_empty() => Type::Outside(name, [Type::Inferred].into()),
             instance => instance,
         },
-        CALL if scope.depth < MOST_DEPTH => call(&scope.deeper(), value, is_const).unwrap_or(Type::Inferred),
-        NAME | ANY_NAME | MEMBER if scope.depth < MOST_DEPTH => named(&scope.deeper(), value).unwrap_or(Type::Inferred),
+        CALL => follow(scope, |scope| call(scope, value, is_const)).unwrap_or(Type::Inferred),
+        NAME | ANY_NAME | MEMBER => follow(scope, |scope| named(scope, value)).unwrap_or(Type::Inferred),
         _ => Type::Inferred,
     }
 }
@@ -87,14 +88,35 @@ fn binary<'s>(operator: u32, operands: [Type; 2]) -> Type<'s> {
     }
 }
 
-/// Only the items of a constant, or those of one primitive type, say what an array may hold.
+/// Only the items of a constant, those of one primitive type, or object literals say what an array may hold.
 fn array(items: Vec<Type>, is_const: bool) -> Type {
     if is_const && !items.iter().any(|item| matches!(item, Type::Inferred)) {
         let elements = items.into_iter().map(|ty| Element { ty, is_optional: false, is_rest: false });
         return Type::List { is_readonly: true, elements: elements.collect() };
     }
-    let keyword = Type::union(items).keyword();
-    Type::array(keyword.map_or(Type::Inferred, Type::Keyword), is_const)
+    Type::array(row(&items).unwrap_or_else(|| primitive(items)), is_const)
+}
+
+fn primitive<'s>(types: impl IntoIterator<Item = Type<'s>>) -> Type<'s> {
+    Type::union(types).keyword().map_or(Type::Inferred, Type::Keyword)
+}
+
+/// What a table of object literals holds: each key that any of them has, which is optional unless they all do.
+fn row<'s>(items: &[Type<'s>]) -> Option<Type<'s>> {
+    let is_literal = |item: &Type| matches!(item, Type::Object(it) if it.at.kind() == OBJECT && !is_untyped(it.at) && it.at.child(SPREAD).is_none());
+    if items.is_empty() || !items.iter().all(is_literal) {
+        return None;
+    }
+    let mut cells: Vec<_> = items.iter().flat_map(|item| Shape::own(item).members).collect();
+    cells.sort_by(|(a, _), (b, _)| a.cmp(b));
+    let columns = cells.chunk_by(|(a, _), (b, _)| a == b).map(|column| {
+        let (name, mut member) = column[0].clone();
+        member.slot.ty = primitive(column.iter().map(|(_, cell)| cell.slot.ty.clone()));
+        member.slot.is_written = false;
+        member.bits = if column.len() < items.len() { bits::OPTIONAL } else { 0 };
+        (name, member)
+    });
+    Some(Type::Computed(Shape { members: columns.collect(), ..Shape::default() }.into()))
 }
 
 fn call<'s>(scope: &Written<'s>, call: Definition<'s>, is_const: bool) -> Option<Type<'s>> {
@@ -204,20 +226,41 @@ fn may_be_narrowed(used: Definition) -> bool {
     earlier.any(|it| tree.has(it.node, Marks::TEST) || matches!(it.kind(), AND | OR | COALESCE | ASSIGN))
 }
 
-/// The type of a member that an object's type declares itself, even a private one.
+/// The type of `object.name`.
 fn member<'s>(scope: &Written<'s>, object: Definition<'s>, name: &str) -> Option<Type<'s>> {
-    let bodies: Vec<Written> = match (object.kind(), opened(infer(scope, object, false), scope.depth)) {
-        (THIS, _) => {
-            let is_owner = |it: &Definition| it.kind() != ARROW && it.tree().role(it.node).flow == Flow::Function;
-            vec![scope.to(outward(object).find(is_owner)?.parent().filter(|it| it.kind() == CLASS)?)]
+    if object.kind() != THIS {
+        return member_of(infer(scope, object, false), name, scope.depth);
+    }
+    let is_owner = |it: &Definition| it.kind() != ARROW && it.tree().role(it.node).flow == Flow::Function;
+    declared_in(&[scope.to(outward(object).find(is_owner)?.parent().filter(|it| it.kind() == CLASS)?)], name)
+}
+
+/// The type of what a part of an object pattern takes, in a declaration.
+pub(super) fn destructured<'s>(scope: &Written<'s>, part: Definition<'s>) -> Option<Type<'s>> {
+    let outer = part.parent()?;
+    match outer.kind() {
+        DECLARATOR => scope.under(outer, ANNOTATION).or_else(|| Some(infer(scope, operands(outer).next()?, false))),
+        PATTERN_PROPERTY if outer.child(KEY_EXPRESSION).is_none() => {
+            member_of(destructured(scope, outer.parent()?)?, outer.text(), scope.depth + 1)
         }
-        (_, Type::Keyword(STRING_TYPE) | Type::List { .. }) if name == "length" => {
-            return Some(Type::Keyword(NUMBER_TYPE));
+        _ => None,
+    }
+}
+
+/// The type of a member that a type declares itself, even a private one.
+pub(super) fn member_of<'s>(object: Type<'s>, name: &str, depth: u32) -> Option<Type<'s>> {
+    match opened(object, depth) {
+        Type::Keyword(STRING_TYPE) | Type::List { .. } if name == "length" => Some(Type::Keyword(NUMBER_TYPE)),
+        Type::Object(body) => declared_in(&[body.at_depth(depth)], name),
+        Type::Declared(owner) => {
+            declared_in(&Vec::from_iter(owner.parts.iter().map(|&part| owner.open_at(part, depth))), name)
         }
-        (_, Type::Object(body)) => vec![body.at_depth(scope.depth)],
-        (_, Type::Declared(owner)) => owner.parts.iter().map(|&part| owner.open_at(part, scope.depth)).collect(),
-        _ => return None,
-    };
+        _ => None,
+    }
+}
+
+/// The type of a member that just one of some bodies' parts declares.
+fn declared_in<'s>(bodies: &[Written<'s>], name: &str) -> Option<Type<'s>> {
     let mut found =
         bodies.iter().flat_map(|body| operands(body.at).filter(|it| it.text() == name).map(|it| body.to(it)));
     let member = found.next().filter(|_| found.next().is_none())?;

@@ -1,5 +1,7 @@
 //! Whether a JavaScript function copes with a parameter that is left out, though it has no default.
 
+use std::cell::Cell;
+
 use canontra_engine::Item;
 use canontra_graph::Node;
 use canontra_ir::Marks;
@@ -9,16 +11,16 @@ use canontra_lang_javascript::{bits, operators};
 use super::types::is_untyped;
 use crate::compat::side::Definition;
 
-/// A parameter is followed through so many calls, which also ends a cycle.
-const MOST_CALLS: u32 = 3;
+/// A parameter is followed into so many calls in all, which also ends a cycle.
+const MOST_CALLS: u32 = 200;
 
 /// Whether the body starts its use of a parameter by giving it a value, or only tests it and hands it to functions
 /// that can do without it.
 pub(super) fn is_tolerated(parameter: Definition) -> bool {
-    is_tolerated_within(parameter, MOST_CALLS)
+    is_tolerated_within(parameter, &Cell::new(MOST_CALLS))
 }
 
-fn is_tolerated_within<'s>(parameter: Definition<'s>, calls: u32) -> bool {
+fn is_tolerated_within<'s>(parameter: Definition<'s>, calls: &Cell<u32>) -> bool {
     let (Some(name), Some(function)) = (parameter.child(BIND_PARAMETER), parameter.parent()) else { return false };
     let bindings = name.file.analysis.bindings();
     let is_it = |node: &Definition| bindings.of(node.node) == bindings.of(name.node);
@@ -56,15 +58,16 @@ fn is_tolerated_within<'s>(parameter: Definition<'s>, calls: u32) -> bool {
 }
 
 /// Whether a name is an argument that every function which may be called can do without.
-fn is_handed_on(argument: Definition, calls: u32) -> bool {
-    let Some(call) = argument.parent().filter(|call| call.kind() == CALL && calls > 0) else { return false };
+fn is_handed_on(argument: Definition, calls: &Cell<u32>) -> bool {
+    let Some(call) = argument.parent().filter(|call| call.kind() == CALL) else { return false };
     let mut arguments = call.children().skip(1).take_while(|it| it.kind() != SPREAD);
     let Some(place) = arguments.position(|it| it.node == argument.node) else { return false };
     let does_without = |callee: &Definition| {
         let function = callee.child(ARROW).or(callee.child(FUNCTION_EXPRESSION)).unwrap_or(*callee);
         let parameter = function.children().filter(|it| it.kind() == PARAMETER).nth(place);
-        parameter.is_some_and(|it| {
-            it.bits() & bits::REST == 0 && (it.child(DEFAULT).is_some() || is_tolerated_within(it, calls - 1))
+        calls.update(|left| left.saturating_sub(1));
+        parameter.filter(|_| calls.get() > 0).is_some_and(|it| {
+            it.bits() & bits::REST == 0 && (it.child(DEFAULT).is_some() || is_tolerated_within(it, calls))
         })
     };
     let callees = callees(first(call));

@@ -1,11 +1,13 @@
 //! The types of declared values.
 
+use std::cell::Cell;
+
 use canontra_lang_javascript::kinds::*;
 use canontra_lang_javascript::{bits, operators};
 
 use super::assigned::assigned_members;
 use super::evaluate::enum_member;
-use super::infer::infer;
+use super::infer::{destructured, infer};
 use super::shapes::Slot;
 use super::types::{Type, Written, holders, is_binding, lookup, operands, outside_name};
 use crate::compat::side::Definition;
@@ -13,6 +15,8 @@ use crate::compat::types::Type as Syntax;
 
 /// A value is followed through this many names and calls, which also ends a cycle.
 pub(super) const MOST_DEPTH: u32 = 8;
+/// One name or call leads to this many others at most. Their number may grow as a power of the depth.
+const MOST_STEPS: u32 = 500;
 
 /// An expression is followed through so many constants, which also ends a cycle.
 const MOST_CONSTANTS: u32 = 2;
@@ -52,7 +56,9 @@ pub(super) fn overloads<'s>(mut signatures: Vec<Written<'s>>) -> Type<'s> {
 pub(super) fn holder<'s>(holder: &Written<'s>, is_const: bool) -> Slot<'s> {
     Slot::annotated(holder, holder.at).unwrap_or_else(|| {
         let value = initializer(holder.at);
-        let ty = value.map_or(Type::Inferred, |value| infer(holder, value, is_const));
+        let inferred = value.map(|value| infer(holder, value, is_const));
+        let ty = inferred.or_else(|| (holder.at.kind() == VARIABLE).then(|| destructured(holder, holder.at))?);
+        let ty = ty.unwrap_or(Type::Inferred);
         Slot { ty, at: Some(value.unwrap_or(holder.at)), is_written: false }
     })
 }
@@ -80,22 +86,38 @@ pub(super) fn assigned(assignment: Definition) -> Option<Definition> {
     operands(assignment).nth(usize::from(assignment.bits() & bits::TARGET_FIRST != 0))
 }
 
-/// The type that `typeof` gives for a dotted path, if that leads into the tree.
-pub(super) fn queried<'s>(scope: &Written<'s>, path: Definition<'s>) -> Option<Type<'s>> {
-    if scope.depth >= MOST_DEPTH {
+/// Takes a step from a name or a call to what it means, unless too many have been taken.
+pub(super) fn follow<'s>(scope: &Written<'s>, step: impl FnOnce(&Written<'s>) -> Option<Type<'s>>) -> Option<Type<'s>> {
+    thread_local! {
+        /// How many steps the outermost one has led to. A scope cannot hold this, as it outlives that step in types.
+        static TAKEN: Cell<u32> = const { Cell::new(0) };
+    }
+    let taken = TAKEN.get();
+    if scope.depth >= MOST_DEPTH || taken >= MOST_STEPS {
         return None;
     }
-    let parts = lookup(path);
-    constant(&parts).or_else(|| Some(declared(&parts, scope.depth + 1)?.ty)).or_else(|| enum_member(path)).or_else(
-        || {
+    TAKEN.set(taken + 1);
+    let ty = step(&scope.deeper());
+    if taken == 0 {
+        TAKEN.set(0);
+    }
+    ty
+}
+
+/// The type that `typeof` gives for a dotted path, if that leads into the tree.
+pub(super) fn queried<'s>(scope: &Written<'s>, path: Definition<'s>) -> Option<Type<'s>> {
+    follow(scope, |scope| {
+        let parts = lookup(path);
+        let whole = constant(&parts).or_else(|| Some(declared(&parts, scope.depth)?.ty));
+        whole.or_else(|| enum_member(path)).or_else(|| {
             // `typeof a.b` is `(typeof a)["b"]`.
-            let object = declared(&holders(path), scope.depth + 1)?.ty;
+            let object = declared(&holders(path), scope.depth)?.ty;
             let (names, _) = path.dotted()?;
             Some(names[1..].iter().fold(object, |object, &name| {
                 Type::Operator(INDEXED_TYPE, "0".into(), [object, Type::Literal(STRING_TYPE, name.into())].into())
             }))
-        },
-    )
+        })
+    })
 }
 
 /// `typeof schema`, as the argument of another package's type such as `z.infer`. Only that package knows what the calls

@@ -28,6 +28,8 @@ pub(super) mod fact {
     pub const GLOBAL_NAME: u8 = 7;
     /// A namespace exports the symbol, though the file does not export the namespace. Another namespace may.
     pub const IN_NAMESPACE: u8 = 8;
+    /// The specifier in `__exportStar(require("…"), exports)`, which is how `export *` is compiled to CommonJS.
+    pub const COMPILED_STAR: u8 = 9;
 }
 
 pub(in crate::ecosystems) fn describe(file: &mut Extraction) {
@@ -121,7 +123,13 @@ fn describe_import(file: &mut Extraction, import: u32, node: Node) {
             let path = root(file);
             define_export(file, outer, Meaning::Path(path));
         }
-        (CALL, _) => follow_value(file, parent, import),
+        (CALL, _) => {
+            let is_helper = matches!(tree.bytes(outer.next()), b"__exportStar" | b"__export");
+            if is_helper && tree.kind(outer) == CALL && tree.parent(outer) == Node::ROOT {
+                file.fact(FILE, fact::COMPILED_STAR, tree.bytes(node));
+            }
+            follow_value(file, parent, import)
+        }
         (IMPORT_CALL, AWAIT) => follow_value(file, outer, import),
         // The promise may give the module to any code.
         (IMPORT_CALL, _) => {

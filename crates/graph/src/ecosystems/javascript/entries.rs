@@ -40,19 +40,13 @@ impl Entry {
 
 /// What each package publishes, and every file that belongs to no package.
 pub(super) fn entries(sources: &Sources, locator: &Locator) -> Vec<Entry> {
-    let mut entries = Vec::new();
+    let packages = published_packages(sources, locator);
+    let mut entries: Vec<Entry> = packages.flat_map(|(_, package)| of_package(sources, locator, package)).collect();
     let mut by_stem: BTreeMap<&str, Found> = BTreeMap::new();
-    for file in sources.ids().filter(|&file| is_published(sources.path(file))) {
-        let folder = sources.folder(file);
-        match locator.packages.at(folder) {
-            Some(package) if crate::split(sources.path(file)).1 == "package.json" => {
-                entries.extend(of_package(sources, locator, package));
-            }
-            _ if is_code(sources, file) && locator.packages.round(folder).all(Package::is_marker) => {
-                let (stem, _) = split_extension(sources.path(file));
-                by_stem.entry(stem.strip_suffix("/index").unwrap_or(stem)).or_default().push(file);
-            }
-            _ => {}
+    for file in sources.ids().filter(|&file| is_code(sources, file) && is_published(sources.path(file))) {
+        if locator.packages.round(sources.folder(file)).all(Package::is_marker) {
+            let (stem, _) = split_extension(sources.path(file));
+            by_stem.entry(stem.strip_suffix("/index").unwrap_or(stem)).or_default().push(file);
         }
     }
     entries.extend(by_stem.into_iter().map(|(stem, files)| Entry::new(stem.to_owned(), files)));
@@ -61,10 +55,17 @@ pub(super) fn entries(sources: &Sources, locator: &Locator) -> Vec<Entry> {
     entries
 }
 
+/// The packages that have clients, each with its manifest.
+pub(super) fn published_packages<'l, 'a>(
+    sources: &'l Sources,
+    locator: &'l Locator<'a>,
+) -> impl Iterator<Item = (FileId, &'l Package<'a>)> {
+    let manifests = sources.named("package.json").filter(|&file| is_published(sources.path(file)));
+    let packages = manifests.filter_map(|file| Some((file, locator.packages.at(sources.folder(file))?)));
+    packages.filter(|(_, package)| !package.is_private() && !package.is_marker())
+}
+
 fn of_package(sources: &Sources, locator: &Locator, package: &Package) -> Vec<Entry> {
-    if package.is_private() || package.is_marker() {
-        return Vec::new();
-    }
     let entry = |subpath: String| Entry {
         is_requirable: package.is_requirable(&subpath),
         ..Entry::new(format!("{}{subpath}", package.name()), locator.published(package, &subpath))

@@ -119,6 +119,14 @@ impl Package<'_> {
         path.ends_with(".cjs") || (!path.ends_with(".mjs") && self.manifest["type"] != "module")
     }
 
+    /// The names of the programs in its `bin`. A lone path is named after the package, less its scope.
+    pub fn commands(&self) -> Vec<&str> {
+        match &self.manifest["bin"] {
+            Value::String(_) => self.name().rsplit('/').take(1).collect(),
+            table => table.as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect(),
+        }
+    }
+
     pub fn types(&self) -> Option<&str> {
         self.manifest["types"].as_str().or(self.manifest["typings"].as_str())
     }

@@ -1,13 +1,13 @@
 //! The names that clients can import. A member of an exported namespace goes by its dotted name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use canontra_engine::Item;
 use canontra_lang_javascript::WHOLE_MODULE;
 use smallvec::smallvec;
 
 use super::describe::fact;
-use super::entries::{Entry, entries, type_detail};
+use super::entries::{Entry, entries, published_packages, type_detail};
 use super::{JavaScript, definitions, is_code};
 use crate::links::{FILE, Import, Meaning, Path, PathIndex, Scope};
 use crate::resolve::{Resolver, Target, Targets};
@@ -33,6 +33,9 @@ pub(super) fn surface<'a>(
     let mut lister = Lister { ecosystem, resolver, module: String::new(), file: 0, exports: Vec::new() };
     for entry in &entries {
         lister.entry(entry, clients);
+    }
+    if clients == Clients::OfTree {
+        lister.commands();
     }
     let promised = entries.iter().filter(|entry| entry.is_promised);
     let loaded = ecosystem.closure(promised.flat_map(|entry| entry.files.clone()).collect(), |file, next| {
@@ -74,6 +77,16 @@ impl<'a> Lister<'_, 'a, '_> {
         }
     }
 
+    /// The programs that each package installs.
+    fn commands(&mut self) {
+        for (manifest, package) in published_packages(self.ecosystem.sources, &self.ecosystem.locator) {
+            (self.module, self.file) = (package.name().to_owned(), manifest);
+            for command in package.commands() {
+                self.add(format!("(bin {command})"), Targets::new(), Terms::default(), true);
+            }
+        }
+    }
+
     /// Makes each of the latest exports only a type if no code beside its declaration gives it.
     fn withhold_unimplemented(&mut self, code: &[FileId], first: usize) {
         let ecosystem = self.ecosystem;
@@ -109,8 +122,8 @@ impl<'a> Lister<'_, 'a, '_> {
     /// Lists the members of the last of some nested holders.
     fn members(&mut self, prefix: &str, holders: &mut Vec<Target>) {
         let Some(&holder) = holders.last() else { return };
-        let names = self.names(holder);
-        for &name in &names {
+        let names = self.givers(holder);
+        for (&name, &holder) in &names {
             let meaning = self.meaning(holder, name);
             let terms = match holder {
                 Target::Module(file) => self.ecosystem.terms(file, name),
@@ -140,6 +153,22 @@ impl<'a> Lister<'_, 'a, '_> {
                 self.add(format!("{prefix}* from {specifier}"), Targets::new(), Terms::default(), true);
             }
         }
+    }
+
+    /// A holder's names, each with what gives it: the holder, or a module whose exports it copies when it loads.
+    fn givers(&self, holder: Target) -> BTreeMap<&'a str, Target> {
+        let mut givers: BTreeMap<&str, Target> = self.names(holder).into_iter().map(|name| (name, holder)).collect();
+        let Target::Module(module) = holder else { return givers };
+        let JavaScript { sources, locator, .. } = self.ecosystem;
+        let copied = self.ecosystem.closure(vec![module], |file, next| {
+            next.extend(sources.links(file).facts(fact::COMPILED_STAR).flat_map(|(_, it)| locator.find(file, it)));
+        });
+        for giver in copied.into_iter().skip(1).map(Target::Module) {
+            for name in self.names(giver).into_iter().filter(|name| !matches!(*name, "default" | WHOLE_MODULE)) {
+                givers.entry(name).or_insert(giver);
+            }
+        }
+        givers
     }
 
     fn names(&self, holder: Target) -> BTreeSet<&'a str> {
