@@ -122,6 +122,7 @@ impl Comparison<'_> {
         });
         let loss = match &*export.name {
             "__getattr__" => "no longer gives names",
+            name if name.starts_with("(bin ") => "can no longer be run",
             _ if is_still_bound => "is no longer among the public names to import",
             _ => "can no longer be imported",
         };

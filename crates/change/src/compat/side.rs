@@ -29,7 +29,7 @@ pub(super) struct Side<'s> {
     types: OnceLock<Vec<Node>>,
     /// What JavaScript's modules pass on from outside the tree.
     passed_on: OnceLock<HashMap<(FileId, String), String>>,
-    /// By a file and a kind: its statements of that kind, sorted by name.
+    /// By a file and a kind: its statements of that kind, sorted by subject.
     statements: Memo<(FileId, u8), Arc<[TreeNode]>>,
 }
 
@@ -184,16 +184,17 @@ impl<'s> Definition<'s> {
         self.children().find(|child| child.kind() == kind)
     }
 
-    /// The statements of its file that are of a kind and whose names start in some way.
-    pub fn statements(&self, kind: Kind, start: &str) -> Vec<Definition<'s>> {
+    /// The statements of its file that are of a kind and whose subjects start in some way. A kind has one `subject`.
+    pub fn statements(&self, kind: Kind, subject: fn(Definition<'s>) -> &'s str, start: &str) -> Vec<Definition<'s>> {
+        let subject_of = |&statement: &TreeNode| subject(self.at(statement));
         let sorted = self.side.statements.get_or((self.id, kind.0), || {
             let mut all: Vec<TreeNode> =
                 self.tree().children(TreeNode::ROOT).filter(|&it| self.tree().kind(it) == kind).collect();
-            all.sort_by_key(|&statement| self.file.word(statement));
+            all.sort_by_key(subject_of);
             all.into()
         });
-        let rest = &sorted[sorted.partition_point(|&statement| self.file.word(statement) < start)..];
-        rest.iter().map(|&statement| self.at(statement)).take_while(|it| it.text().starts_with(start)).collect()
+        let rest = &sorted[sorted.partition_point(|statement| subject_of(statement) < start)..];
+        rest.iter().take_while(|it| subject_of(it).starts_with(start)).map(|&statement| self.at(statement)).collect()
     }
 
     pub fn path(&self) -> &'s str {

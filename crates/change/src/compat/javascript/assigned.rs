@@ -9,7 +9,7 @@ use crate::compat::side::Definition;
 /// What `A.f = …` and `A.prototype.m = …` add to a declaration, each with its path from there.
 pub(super) fn assigned_members<'s>(owner: Definition<'s>) -> Vec<(&'s str, Definition<'s>)> {
     // A member that only names another value is no symbol, so it is not attached.
-    let statements = is_untyped(owner).then(|| owner.statements(EXPORT, &format!("{}.", owner.text())));
+    let statements = is_untyped(owner).then(|| owner.statements(EXPORT, |it| it.text(), &format!("{}.", owner.text())));
     let members = statements.into_iter().flatten().chain(owner.attached());
     let members = members.filter_map(|at| Some((at.text().strip_prefix(owner.text())?.strip_prefix('.')?, at)));
     // In TypeScript such a statement is no symbol either, and adds only to a function with no declared type.
@@ -18,7 +18,7 @@ pub(super) fn assigned_members<'s>(owner: Definition<'s>) -> Vec<(&'s str, Defin
             && (owner.kind() == FUNCTION || (owner.kind() == FUNCTION_VARIABLE && owner.child(ANNOTATION).is_none()))
     };
     let own_name = bound_name(owner);
-    let assignments = is_open().then(|| owner.statements(ASSIGN, "")).into_iter().flatten();
+    let assignments = is_open().then(|| owner.statements(ASSIGN, assigned_object, own_name)).into_iter().flatten();
     let added = assignments.filter_map(|at| Some((member_of(own_name, at.children().next()?)?, at)));
     members.chain(added.filter(|(name, _)| !matches!(*name, PROTOTYPE_KEY | "displayName" | "propTypes"))).collect()
 }
@@ -34,8 +34,13 @@ pub(super) fn assigned_prototypes(owner: Definition<'_>) -> impl Iterator<Item =
             _ => false,
         })
     };
-    let calls = is_untyped(owner).then(|| owner.statements(CALL, "")).into_iter().flatten();
+    let calls = is_untyped(owner).then(|| owner.statements(CALL, |_| "", "")).into_iter().flatten();
     calls.filter(is_for_owner).flat_map(|call| operands(call).skip(2))
+}
+
+/// The `a` of `a.b = …`.
+fn assigned_object(assignment: Definition<'_>) -> &str {
+    assignment.children().next().and_then(|target| target.children().next()).map_or("", |object| object.text())
 }
 
 /// The last name of what is called, or the module in `require("inherits")(…)`.
