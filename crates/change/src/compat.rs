@@ -112,7 +112,18 @@ fn compare([old, new]: [&Side; 2], differences: Differences, reached: Reached, c
     findings.extend(go::check_packages(&comparison));
     // Rust's rules need each version's whole surface, to tell which types and traits clients can name.
     findings.extend(rust::check(&comparison));
-    // One definition may be exported under several names, and a member inherited by several types.
+    without_repeats(findings, differences.files)
+}
+
+/// One definition may be exported under several names, and a member inherited by several types. Of such findings, the
+/// one stays that names the symbol which changed, or else the type that holds it.
+fn without_repeats(mut findings: Vec<Finding>, files: &[FileDiff]) -> Vec<Finding> {
+    let changed: HashSet<(&str, &str)> =
+        files.iter().flat_map(|file| file.changes.iter().map(|change| (&*file.path, &*change.symbol))).collect();
+    findings.sort_by_cached_key(|Finding { path, change }| {
+        let holder = change.symbol.rsplit_once('.').map(|(holder, _)| holder);
+        [Some(&*change.symbol), holder].map(|name| name.is_none_or(|name| !changed.contains(&(&**path, name))))
+    });
     let mut seen = HashSet::default();
     findings.retain(|Finding { path, change }| {
         let is_export = [&kinds::EXPORT_ADDED, &kinds::EXPORT_REMOVED].contains(&change.kind);

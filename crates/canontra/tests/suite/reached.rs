@@ -76,16 +76,17 @@ fn tree() -> impl Strategy<Value = Tree> {
         .prop_map(|texts| FILES.into_iter().zip(texts).filter_map(|(path, text)| Some((path, text?))).collect())
 }
 
-/// Puts a statement in, takes one out, does both, or removes the file.
+/// Puts a statement in, takes one out, does both, gives methods a parameter, or removes the file.
 fn edited(tree: &Tree, (path, at, statement, how): (&'static str, Index, String, u8)) -> Tree {
     let mut tree = tree.clone();
     let statements = tree.entry(path).or_default();
     let at = at.index(statements.len().max(1));
     match how {
         _ if statements.is_empty() => statements.push(statement),
-        0..3 => statements.insert(at, statement),
-        3..6 => _ = statements.remove(at),
-        6..9 => statements[at] = statement,
+        0..2 => statements.insert(at, statement),
+        2..4 => _ = statements.remove(at),
+        4..7 => statements[at] = statement,
+        7..9 => statements.iter_mut().for_each(|text| *text = text.replace("(self", "(self, more")),
         _ => _ = tree.remove(path),
     }
     tree

@@ -25,7 +25,7 @@ use super::Check;
 use super::side::Definition;
 use crate::kinds;
 pub(super) use private::{PrivateClasses, compare as compare_private, is_private_module};
-pub(super) use shown::{INITIALIZERS, guarded_names, shows_change};
+pub(super) use shown::{INITIALIZERS, guarded_names, keeps_members, shows_change};
 use subtyping::Types;
 
 /// So many variables are followed to find what one stands for.

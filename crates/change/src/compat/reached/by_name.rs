@@ -24,8 +24,10 @@ type Name<'s> = (&'s str, &'s str);
 
 /// How far a change to something goes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Effect {
-    /// To its aliases and its subclasses. A function that names it is the same to clients.
+pub(super) enum Effect {
+    /// To its aliases. It is an exported class that keeps its members, so a subclass would only repeat its findings.
+    Aliased,
+    /// To its subclasses too. A function that names it is the same to clients.
     Inherited,
     Any,
 }
@@ -50,7 +52,7 @@ pub(in crate::compat) fn search<'s>(
     let edited: HashSet<&str> = differing.filter(|path| is_python(path)).collect();
     let mut found = Vec::new();
     for &path in &edited {
-        found.extend(rebound(sides, spellings, path)?.into_iter().map(|name| ((path, name), Effect::Any)));
+        found.extend(rebound(sides, spellings, path)?.into_iter().map(|(name, effect)| ((path, name), effect)));
     }
     let mut search = Search { graphs, spellings, edited, reached: HashMap::default(), givers: HashMap::default() };
     let mut met = HashSet::default();
@@ -115,7 +117,12 @@ impl<'s> Search<'s> {
         let passed_on = |(key, offer): &(_, Offer<'s>)| {
             let of_twin = |&twin| self.effect_through(path, [(old, offer.path), (new, twin)]);
             let effect = twins.get(key)?.iter().filter_map(of_twin).max()?;
-            (effect == Effect::Any || !offer.is_in_function).then_some(((path, offer.name), effect))
+            let least = match offer.holder {
+                Item::Function | Item::Method => Effect::Any,
+                Item::Class => Effect::Inherited,
+                _ => Effect::Aliased,
+            };
+            (effect >= least).then_some(((path, offer.name), effect))
         };
         olds.iter().filter_map(passed_on).collect()
     }
@@ -141,7 +148,7 @@ impl<'s> Search<'s> {
         let is_public = symbol.public && !python::is_private_module(sources.path(node.file));
         Some(match symbol.item {
             Item::Function | Item::Method => Effect::Inherited,
-            Item::Class if is_public && reach == Reach::Exact => Effect::Inherited,
+            Item::Class if is_public && reach == Reach::Exact => effect.min(Effect::Inherited),
             Item::Class => Effect::Any,
             _ => effect,
         })

@@ -66,23 +66,25 @@ pub(super) struct Offer<'l> {
     /// The top-level name that has it in a signature, or is its alias.
     pub name: &'l str,
     pub path: PathIndex,
-    pub is_in_function: bool,
+    /// The kind of symbol that it stands in.
+    pub holder: Item,
 }
 
 pub(super) fn offers(links: &Links) -> impl Iterator<Item = Offer<'_>> {
     let symbols = 1..links.symbols.len() as SymbolIndex;
     let shown = symbols.flat_map(|symbol| super::shown(links, symbol, false).map(move |path| (symbol, path)));
     let aliases = links.definitions.iter().filter_map(|definition| match (definition.scope, definition.meaning) {
-        (Scope::Symbol(FILE), Meaning::Path(path)) => Some((links.word(definition.name), path)),
-        (Scope::Symbol(class), Meaning::Path(path)) => Some((top_name(links, class), path)),
+        (Scope::Symbol(FILE), Meaning::Path(path)) => {
+            Some(Offer { name: links.word(definition.name), path, holder: Item::Module })
+        }
+        (Scope::Symbol(class), Meaning::Path(path)) => {
+            Some(Offer { name: top_name(links, class), path, holder: Item::Class })
+        }
         _ => None,
     });
-    let shown = shown.map(|(symbol, path)| Offer {
-        name: top_name(links, symbol),
-        path,
-        is_in_function: matches!(links.symbol(symbol).item, Item::Function | Item::Method),
-    });
-    shown.chain(aliases.map(|(name, path)| Offer { name, path, is_in_function: false }))
+    let shown =
+        shown.map(|(symbol, path)| Offer { name: top_name(links, symbol), path, holder: links.symbol(symbol).item });
+    shown.chain(aliases)
 }
 
 /// The name of the top-level symbol that a symbol is, or is in.
