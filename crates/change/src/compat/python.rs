@@ -34,7 +34,9 @@ const MOST_ALIASES: usize = 64;
 /// A stub is compared with a stub, and code with code, where both versions have them.
 pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition]) {
     let [was_bound, is_bound] = [olds, news].map(|all| all.iter().any(|&it| !is_stub(it) && !is_for_checkers(it)));
-    if let (true, false, Some(new)) = (was_bound, is_bound, news.iter().find(|&&new| !is_stub(new))) {
+    if let (true, false, Some(new)) = (was_bound, is_bound, news.iter().find(|&&new| !is_stub(new)))
+        && new.side.named_in([new.symbol().file], "__getattr__").is_empty()
+    {
         check.report(&kinds::EXPORT_REMOVED, new, "is now defined only under `TYPE_CHECKING`");
     }
     let [olds, news] = [olds, news].map(|all| all.iter().flat_map(|&one| unaliased(one)).collect::<Vec<_>>());
@@ -47,13 +49,12 @@ pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition
     check.api.python.note(&types);
 }
 
-/// Whether a name is defined under `if TYPE_CHECKING:`, with nothing that may bind it when its module runs.
+/// Whether a name is defined under `if TYPE_CHECKING:`, with no statement that may bind it when its module runs.
 fn is_for_checkers(definition: Definition) -> bool {
     let links = definition.side.graph.sources.links(definition.symbol().file);
     let bindings = |name| links.meanings(Scope::Symbol(WHOLE_FILE), name);
     outward(definition).any(|outer| shown::is_guard(outer.tree(), outer.node))
         && bindings(definition.text()).all(|meaning| matches!(meaning, Meaning::Symbol(_)))
-        && bindings("__getattr__").next().is_none()
         && links.star_imports().next().is_none()
 }
 
