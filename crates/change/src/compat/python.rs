@@ -269,11 +269,19 @@ fn subscripts(written: Definition<'_>) -> Vec<Definition<'_>> {
 
 /// What a path means. In the body of a class or the signature of a method, a bare name may mean a member.
 fn meanings(name: Definition<'_>) -> Vec<Definition<'_>> {
-    let class = outward(name).find(|outer| outer.kind() == CLASS).filter(|_| name.kind() == NAME);
+    let class = holders(name).find(|outer| outer.kind() == CLASS).filter(|_| name.kind() == NAME);
     let members = class.into_iter().flat_map(classes::members);
-    let is_meant = |member: &Definition| member.text() == name.text() && outward(name).all(|it| it.node != member.node);
+    let holds_it = |member: &Definition| (member.node..name.tree().end(member.node)).contains(&name.node);
+    let is_meant = |member: &Definition| member.text() == name.text() && !holds_it(member);
     let own: Vec<Definition> = members.filter(is_meant).collect();
     if own.is_empty() { name.resolve() } else { own }
+}
+
+/// The declarations and type scopes round a node, innermost first. It skips the expression, which may be a long chain.
+fn holders(node: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
+    let owner = node.side.definition(node.symbol());
+    let scope = owner.filter(|it| matches!(it.kind(), CLASS | TYPE_STATEMENT)).and_then(|it| it.child(TYPE_SCOPE));
+    scope.or(owner).into_iter().flat_map(outward)
 }
 
 /// A node and all that are round it.

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::classes::{Class, base_class, bases, scope};
 use super::subtyping::{Types, Variance, applied, head};
 use super::written::named;
-use super::{is_given, keyword, last_name, outward, subscripts, value_of};
+use super::{holders, is_given, keyword, last_name, outward, subscripts, value_of};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 use crate::compat::{Check, recounted};
@@ -38,9 +38,9 @@ impl<'s> TypeVariable<'s> {
     /// The one that a name or a path means, whether brackets or a call declare it.
     pub fn named(at: Definition<'s>) -> Option<TypeVariable<'s>> {
         let name = Some(at.text()).filter(|_| matches!(at.kind(), NAME | ATTRIBUTE | TYPE_PARAMETER_NAME))?;
-        let holders = outward(at).filter(|it| matches!(it.kind(), TYPE_SCOPE | GENERIC_FUNCTION | GENERIC_METHOD));
+        let scopes = holders(at).filter(|it| matches!(it.kind(), TYPE_SCOPE | GENERIC_FUNCTION | GENERIC_METHOD));
         let declares = |it: &Definition| it.child(TYPE_PARAMETER_NAME).is_some_and(|own| own.text() == name);
-        if let Some(parameter) = holders.flat_map(|holder| holder.children()).find(declares) {
+        if let Some(parameter) = scopes.flat_map(|scope| scope.children()).find(declares) {
             let mut written = parameter.children().skip(1).filter_map(|annotation| annotation.children().next());
             let bound = (parameter.bits() & bits::type_parameter::BOUND != 0).then(|| written.next()).flatten();
             let limits =

@@ -8,7 +8,7 @@ use super::generics::{self, Solution, TypeVariable, substitute, variable};
 use super::namesakes::Origin;
 use super::readings::{Place, place};
 use super::subtyping::{Types, applied};
-use super::{last_name, outward, standard, subscripts, value_of};
+use super::{holders, last_name, standard, subscripts, value_of};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 
@@ -155,7 +155,7 @@ impl<'s> Reader<'_, 's> {
 
     /// `Self`, where it is written.
     fn own_class(&self, written: Definition<'s>) -> Option<Type> {
-        let class = outward(written).find(|outer| outer.kind() == CLASS)?;
+        let class = holders(written).find(|outer| outer.kind() == CLASS)?;
         self.types.learn(class);
         Some(variable(generics::OWN_CLASS, named(class.text())))
     }
