@@ -258,9 +258,7 @@ impl<'a> Graph<'a> {
     /// Every node of every source file.
     pub fn nodes(&self) -> impl Iterator<Item = Node> {
         let files = self.sources.ids().filter(|&file| self.sources.language(file).is_some());
-        files.flat_map(|file| {
-            (0..self.sources.links(file).symbols.len() as u32).map(move |symbol| Node { file, symbol })
-        })
+        files.flat_map(|file| self.sources.nodes(file))
     }
 
     /// A node as `path:Symbol`, or as the path alone for a file's own code.

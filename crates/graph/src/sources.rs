@@ -82,6 +82,11 @@ impl<'a> Sources<'a> {
         0..self.files.len() as FileId
     }
 
+    /// A file's own code, and then its symbols.
+    pub fn nodes(&self, file: FileId) -> impl Iterator<Item = Node> + use<> {
+        (0..self.links(file).symbols.len() as u32).map(move |symbol| Node { file, symbol })
+    }
+
     /// A file's path.
     #[inline]
     pub fn path(&self, file: FileId) -> &'a str {

@@ -178,8 +178,7 @@ impl<'a> Tree<'a> {
         let mentioned: Vec<AtomicBool> = (0..sources.node_count()).map(|_| false.into()).collect();
         sources.ids().into_par_iter().with_max_len(64).filter(counts).for_each(|file| {
             let links = sources.links(file);
-            let nodes = (0..links.symbols.len() as u32).map(|symbol| Node { file, symbol });
-            for node in nodes.filter(|&node| !self.is_test_code(node)) {
+            for node in sources.nodes(file).filter(|&node| !self.is_test_code(node)) {
                 let uses = links.mentions_of(node.symbol).iter().flat_map(|mention| graph.meaning(file, mention.path));
                 for used in uses.filter(|used| used.node != node) {
                     mentioned[sources.number(used.node)].store(true, Relaxed);

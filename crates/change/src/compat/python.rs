@@ -24,7 +24,7 @@ use canontra_lang_python::kinds::*;
 use super::Check;
 use super::side::Definition;
 use crate::kinds;
-pub(super) use private::{PrivateClasses, compare as compare_private, is_private_module};
+pub(super) use private::{PrivateClasses, compare as compare_private, is_public_class};
 pub(super) use shown::{INITIALIZERS, guarded_names, keeps_members, shows_change};
 use subtyping::Types;
 
@@ -53,7 +53,7 @@ pub(super) fn compare(check: &mut Check, olds: &[Definition], news: &[Definition
 fn is_for_checkers(definition: Definition) -> bool {
     let links = definition.side.graph.sources.links(definition.symbol().file);
     let bindings = |name| links.meanings(Scope::Symbol(WHOLE_FILE), name);
-    outward(definition).any(|outer| shown::is_guard(outer.tree(), outer.node))
+    definition.outward().any(|outer| shown::is_guard(outer.tree(), outer.node))
         && bindings(definition.text()).all(|meaning| matches!(meaning, Meaning::Symbol(_)))
         && links.star_imports().next().is_none()
 }
@@ -194,14 +194,15 @@ impl<'s> Variable<'s> {
                 let value = inner(statement).filter(|first| statement.kind() != TUPLE && first.node != definition.node);
                 // In a function's body, a type in quotes is only a string.
                 let is_quoted = |written: &Definition| {
-                    let is_in_literal =
-                        |part| outward(part).any(|it| it.kind() == SUBSCRIPT && last_name(it) == "Literal");
+                    let is_in_literal = |part: Definition| {
+                        part.outward().any(|it| it.kind() == SUBSCRIPT && last_name(it) == "Literal")
+                    };
                     written.subtree().any(|part| part.kind() == STRING && !is_in_literal(part))
                 };
                 let annotation = statement
                     .child(ANNOTATION)
                     .and_then(inner)
-                    .filter(|written| outward(*written).any(is_initializer) && !is_quoted(written));
+                    .filter(|written| written.outward().any(is_initializer) && !is_quoted(written));
                 Some(Variable { annotation, value })
             }
             VARIABLE | TYPE_ALIAS | FIELD => {
@@ -281,10 +282,5 @@ fn meanings(name: Definition<'_>) -> Vec<Definition<'_>> {
 fn holders(node: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
     let owner = node.side.definition(node.symbol());
     let scope = owner.filter(|it| matches!(it.kind(), CLASS | TYPE_STATEMENT)).and_then(|it| it.child(TYPE_SCOPE));
-    scope.or(owner).into_iter().flat_map(outward)
-}
-
-/// A node and all that are round it.
-fn outward(node: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
-    std::iter::successors(Some(node), Definition::parent)
+    scope.or(owner).into_iter().flat_map(|start| start.outward())
 }

@@ -91,7 +91,7 @@ fn is_relinked(graphs: [&Graph; 2], versions: [(FileId, PathIndex); 2]) -> bool 
 fn symbols(side: &Side, other: &Side, changed: &HashSet<&str>, mut pending: Vec<Node>) -> HashSet<Node> {
     let (graph, sources, others) = (side.graph, side.graph.sources, other.graph.sources);
     let changed: HashSet<FileId> = changed.iter().filter_map(|path| sources.find(path)).collect();
-    let of_file = |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
+    let of_file = |file| sources.nodes(file);
     for &file in &changed {
         let twin = others.find(sources.path(file)).map(|twin| others.links(twin));
         match twin.filter(|_| sources.is_parsed(file)).and_then(|twin| differing(sources.links(file), twin)) {
@@ -222,7 +222,8 @@ fn top_level(links: &Links) -> HashMap<&str, Vec<(Digest, bool)>> {
 }
 
 /// The paths in a symbol's signature. A variable's type may be that of its value, and a type's private fields decide
-/// what it can do. A Python constructor declares attributes. In a changed file, a function's result may be inferred from its neighbours'.
+/// what it can do. A Python constructor declares attributes. In a changed file, a function's result may be inferred
+/// from its neighbours'.
 fn shown(links: &Links, symbol: SymbolIndex, is_changed: bool) -> impl Iterator<Item = PathIndex> {
     let shows_all = is_changed
         || matches!(links.symbol(symbol).item, Item::Variable | Item::Type)

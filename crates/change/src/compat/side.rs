@@ -152,6 +152,11 @@ impl<'s> Definition<'s> {
         (self.node != TreeNode::ROOT).then(|| self.at(self.tree().parent(self.node)))
     }
 
+    /// It and all that are round it, innermost first.
+    pub fn outward(&self) -> impl Iterator<Item = Definition<'s>> + use<'s> {
+        successors(Some(*self), Definition::parent)
+    }
+
     /// It and all that is under it, in preorder.
     pub fn subtree(&self) -> impl Iterator<Item = Definition<'s>> + use<'s> {
         let root = *self;

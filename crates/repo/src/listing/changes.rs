@@ -111,7 +111,7 @@ impl Base {
 
 impl Untouched {
     pub fn count(&self) -> usize {
-        self.rows.iter().filter(|&&byte| byte == 0).count()
+        self.rows.find_iter("\0").count()
     }
 
     /// Each one's row, with the text of that.

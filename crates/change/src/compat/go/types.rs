@@ -158,7 +158,7 @@ fn users_of_types<'s>(side: &Side<'s>, package: &str) -> BTreeMap<&'s str, BTree
     let name = |node: Node| graph.sources.links(node.file).name(node.symbol);
     for file in graph.sources.under(package).filter(|&file| is_own(file)) {
         let links = graph.sources.links(file);
-        for user in (0..links.symbols.len() as u32).map(|symbol| Node { file, symbol }) {
+        for user in graph.sources.nodes(file) {
             if is_type(&user) {
                 users.entry(name(user)).or_default();
             }

@@ -61,12 +61,8 @@ fn is_const_assertion(cast: Definition) -> bool {
 
 /// Whether an object literal stands under `as const`.
 pub(super) fn is_constant(object: Definition) -> bool {
-    let mut outer = outward(object).skip_while(|node| matches!(node.kind(), OBJECT | PROPERTY | ARRAY));
+    let mut outer = object.outward().skip_while(|node| matches!(node.kind(), OBJECT | PROPERTY | ARRAY));
     outer.next().is_some_and(is_const_assertion)
-}
-
-fn outward(node: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
-    std::iter::successors(Some(node), Definition::parent)
 }
 
 /// `a + b + …` is as deep as it is long, so it is worked out by a loop, innermost first.
@@ -219,7 +215,7 @@ fn local<'s>(declaration: &Written<'s>, class: Class) -> Option<Type<'s>> {
 /// Whether a test or an assignment comes before a use, in the outermost function round it.
 fn may_be_narrowed(used: Definition) -> bool {
     let tree = used.tree();
-    let Some(function) = outward(used).filter(|it| tree.role(it.node).flow == Flow::Function).last() else {
+    let Some(function) = used.outward().filter(|it| tree.role(it.node).flow == Flow::Function).last() else {
         return false;
     };
     let mut earlier = function.subtree().take_while(|it| it.node < used.node);
@@ -232,7 +228,7 @@ fn member<'s>(scope: &Written<'s>, object: Definition<'s>, name: &str) -> Option
         return member_of(infer(scope, object, false), name, scope.depth);
     }
     let is_owner = |it: &Definition| it.kind() != ARROW && it.tree().role(it.node).flow == Flow::Function;
-    declared_in(&[scope.to(outward(object).find(is_owner)?.parent().filter(|it| it.kind() == CLASS)?)], name)
+    declared_in(&[scope.to(object.outward().find(is_owner)?.parent().filter(|it| it.kind() == CLASS)?)], name)
 }
 
 /// The type of what a part of an object pattern takes, in a declaration.

@@ -25,9 +25,7 @@ fn is_tolerated_within<'s>(parameter: Definition<'s>, calls: &Cell<u32>) -> bool
     let bindings = name.file.analysis.bindings();
     let is_it = |node: &Definition| bindings.of(node.node) == bindings.of(name.node);
     let uses: Vec<Definition> = function.subtree().filter(|node| node.node != name.node && is_it(node)).collect();
-    let outward = |node: Definition<'s>| {
-        std::iter::successors(Some(node), Definition::parent).take_while(|it: &Definition| it.node != function.node)
-    };
+    let outward = |node: Definition<'s>| node.outward().take_while(|it: &Definition| it.node != function.node);
     let is_there = |test: Definition| {
         let is_of_it =
             is_it(&first(test)) || (first(test).quote().starts_with("`typeof") && is_it(&first(first(test))));

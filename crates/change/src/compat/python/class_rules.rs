@@ -7,8 +7,8 @@ use super::classes::{Class, MARKERS, assigned_attributes, base_class, bases, mem
 use super::signatures::{Parameter, compare_parameters, parameters};
 use super::subtyping::{Types, Variance};
 use super::{
-    Nature, definitions, enums, has_decorator, is_initializer, is_method, last_name, nature, outward, records,
-    standard, value_of,
+    Nature, definitions, enums, has_decorator, is_initializer, is_method, last_name, nature, records, standard,
+    value_of,
 };
 use crate::compat::side::Definition;
 use crate::compat::{Check, Finding, badness};
@@ -195,7 +195,7 @@ fn compare_members<'s>(check: &mut Check, types: &Types<'s>, before: &Class<'s>,
 
 /// Whether a `self.name` is set to a parameter, and so gives clients back what they passed.
 fn holds_argument(attribute: Definition) -> bool {
-    let listed = outward(attribute).find(|&outer| is_initializer(outer)).map(parameters).unwrap_or_default();
+    let listed = attribute.outward().find(|&outer| is_initializer(outer)).map(parameters).unwrap_or_default();
     value_of(attribute).is_some_and(|value| value.kind() == NAME && listed.iter().any(|it| it.name == value.text()))
 }
 

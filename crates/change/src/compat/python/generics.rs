@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::classes::{Class, base_class, bases, scope};
 use super::subtyping::{Types, Variance, applied, head};
 use super::written::named;
-use super::{holders, is_given, keyword, last_name, outward, subscripts, value_of};
+use super::{holders, is_given, keyword, last_name, subscripts, value_of};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 use crate::compat::{Check, recounted};
@@ -178,7 +178,7 @@ pub(super) fn substitute(pattern: &Type, values: &Solution) -> Type {
 
 /// Whether the method round a variable gives that as the type of `self`, or of the instances of `cls`.
 pub(super) fn is_receiver_type(written: Definition) -> bool {
-    let parameter = outward(written).find_map(|outer| outer.child(PARAMETER));
+    let parameter = written.outward().find_map(|outer| outer.child(PARAMETER));
     let is_receiver =
         |it: &Definition| it.child(PARAMETER_NAME).is_some_and(|it| it.tree().has(it.node, Marks::RECEIVER));
     let annotation = parameter.filter(is_receiver).and_then(|receiver| receiver.child(ANNOTATION));

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use canontra_graph::Node;
+use canontra_engine::Item;
+use canontra_graph::{Node, Sources};
 use canontra_lang_python::kinds::*;
 
 use super::class_rules;
@@ -74,6 +75,12 @@ fn is_private(class: Definition) -> bool {
     class.kind() == CLASS && (!class.is_public() || is_private_module(class.path()))
 }
 
-pub(in crate::compat) fn is_private_module(path: &str) -> bool {
+/// Whether a symbol is a class that is compared where it is exported, and not here. Its file need not be parsed.
+pub(in crate::compat) fn is_public_class(sources: &Sources, Node { file, symbol }: Node) -> bool {
+    let symbol = sources.links(file).symbol(symbol);
+    symbol.item == Item::Class && symbol.public && !is_private_module(sources.path(file))
+}
+
+fn is_private_module(path: &str) -> bool {
     path.split('/').any(|part| part.starts_with('_') && !part.starts_with("__init__."))
 }

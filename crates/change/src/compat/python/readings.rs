@@ -2,15 +2,14 @@
 
 use std::rc::Rc;
 
-use canontra_engine::Item;
-use canontra_graph::{Node, Reach};
+use canontra_graph::{Node, Reach, Use};
 use canontra_lang_python::kinds::*;
 use foldhash::HashMap;
 
 use super::generics::{self, TypeVariable};
 use super::namesakes::Origin;
 use super::subtyping::Types;
-use super::{is_private_module, signatures, written};
+use super::{is_public_class, signatures, written};
 use crate::compat::side::Definition;
 use crate::compat::types::Type;
 
@@ -72,11 +71,8 @@ fn plain_meaning<'s>(path: Definition<'s>) -> Option<(Option<&'s str>, String)> 
     match path.meaning() {
         [] if path.text() == generics::OWN_CLASS || path.subtree().any(|it| TypeVariable::named(it).is_some()) => None,
         [] => Some((None, path.imported_name()?)),
-        [used] if used.reach == Reach::Exact => {
-            let (links, file) = (sources.links(used.node.file), sources.path(used.node.file));
-            let symbol = links.symbol(used.node.symbol);
-            let is_plain = symbol.item == Item::Class && symbol.public && !is_private_module(file);
-            is_plain.then(|| (Some(file), links.name(used.node.symbol).to_owned()))
+        &[Use { node, reach: Reach::Exact }] if is_public_class(sources, node) => {
+            Some((Some(sources.path(node.file)), sources.links(node.file).name(node.symbol).to_owned()))
         }
         _ => None,
     }

@@ -5,7 +5,7 @@
 //! and if that now means something else, or something that has been reached, it goes on with the name that offers it.
 
 use canontra_engine::{Dialect, Item};
-use canontra_graph::links::{PathIndex, SymbolIndex};
+use canontra_graph::links::PathIndex;
 use canontra_graph::{FileId, Graph, Node, Reach, Sources, Use, keeps_python_search_paths, split};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -143,12 +143,12 @@ impl<'s> Search<'s> {
     /// What a use of something passes on. A public class is compared where it is exported, and a private one where a
     /// signature names it.
     fn effect_of(&self, sources: &Sources<'s>, Use { node, reach }: Use) -> Option<Effect> {
-        let (effect, symbol) =
-            (*self.reached.get(&name_of(sources, node))?, sources.links(node.file).symbol(node.symbol));
-        let is_public = symbol.public && !python::is_private_module(sources.path(node.file));
-        Some(match symbol.item {
+        let effect = *self.reached.get(&name_of(sources, node))?;
+        Some(match sources.links(node.file).symbol(node.symbol).item {
             Item::Function | Item::Method => Effect::Inherited,
-            Item::Class if is_public && reach == Reach::Exact => effect.min(Effect::Inherited),
+            Item::Class if python::is_public_class(sources, node) && reach == Reach::Exact => {
+                effect.min(Effect::Inherited)
+            }
             Item::Class => Effect::Any,
             _ => effect,
         })
@@ -157,9 +157,7 @@ impl<'s> Search<'s> {
     fn finish(self) -> Reached<'s> {
         let versions = self.graphs.map(|graph| graph.sources);
         let symbols = versions.map(|sources| {
-            let of_file =
-                |file| (0..sources.links(file).symbols.len() as SymbolIndex).map(move |symbol| Node { file, symbol });
-            let nodes = self.givers.keys().filter_map(|path| sources.find(path)).flat_map(of_file);
+            let nodes = self.givers.keys().filter_map(|path| sources.find(path)).flat_map(|file| sources.nodes(file));
             nodes.filter(|&node| self.reached.contains_key(&name_of(sources, node))).collect()
         });
         let touched: HashSet<&str> = self.givers.into_values().flatten().collect();

@@ -1,6 +1,7 @@
 //! The names of other modules that each Python file's signatures and imports spell.
 
 use canontra_engine::Item;
+use canontra_graph::layout::stem_and_extension;
 use canontra_graph::links::{FILE, Meaning, Path, PathIndex, Scope, SymbolIndex};
 use canontra_graph::{FileId, Links, Sources, split};
 use rayon::prelude::*;
@@ -53,9 +54,8 @@ impl Spellings {
 
 /// The last name of the module that a file is.
 pub(super) fn module_name(path: &str) -> &str {
-    let (folder, name) = split(path);
-    match name.rsplit_once('.').map_or(name, |(stem, _)| stem) {
-        "__init__" => split(folder).1,
+    match stem_and_extension(path).0 {
+        "__init__" => split(split(path).0).1,
         stem => stem,
     }
 }

@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use super::conditions::Condition;
 use super::inputs::Input;
 use super::scope::{Item, Scope};
-use super::syntax::{ancestors, arguments, head, parameters, written_path, written_type};
+use super::syntax::{arguments, head, parameters, written_path, written_type};
 use super::{attributes, presence};
 use crate::compat::memo::Memo;
 use crate::compat::side::{Definition, Side};
@@ -275,7 +275,7 @@ impl<'a> Api<'a> {
             _ => Vec::new(),
         });
         let is_hidden = |outer: Definition| self.hidden.get_or(place(outer), || attributes::is_hidden(outer));
-        blocks.filter(|&block| !ancestors(block).any(is_hidden)).collect()
+        blocks.filter(|&block| !block.outward().any(is_hidden)).collect()
     }
 
     /// The blocks and calls that may hold impls for a type or trait, less those of tests and other programs.

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use canontra_lang_rust::kinds::*;
 
 use super::conditions::Condition;
-use super::syntax::ancestors;
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;
@@ -51,7 +50,7 @@ pub fn named<'a>(item: Definition<'a>, name: &str) -> impl Iterator<Item = Defin
 
 /// When an attribute is on.
 pub fn applies(attribute: Definition) -> Condition {
-    Condition::all(ancestors(attribute).skip(1).take_while(|outer| outer.kind() == CFG_ATTRIBUTE).map(Condition::read))
+    Condition::all(attribute.outward().skip(1).take_while(|outer| outer.kind() == CFG_ATTRIBUTE).map(Condition::read))
 }
 
 /// What an item's own `cfg`s ask for.

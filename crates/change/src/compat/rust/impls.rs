@@ -296,10 +296,8 @@ fn derived<'a>(owner: &Item<'a>) -> Vec<Impl<'a>> {
             let subject = item.scope.named(name).filter(|subject| matches!(subject, Type::Parameter(_)));
             bounds.extend(subject.map(|subject| ((subject, implemented.clone()), Some(format!("`{name}: {short}`")))));
         }
-        for written in owner
-            .node
-            .subtree()
-            .filter(|part| part.kind() == PATH && syntax::ancestors(*part).any(|it| it.kind() == FIELD))
+        for written in
+            owner.node.subtree().filter(|part| part.kind() == PATH && part.outward().any(|it| it.kind() == FIELD))
         {
             if written.children().next().is_some_and(|first| item.scope.named(first.text()).is_some()) {
                 let text = format!("`{}: {short}`", written.quote().trim_matches('`'));

@@ -12,7 +12,6 @@ use super::api::Api;
 use super::attributes::{self, is_mark};
 use super::conditions::Condition;
 use super::expansion::expand;
-use super::syntax::ancestors;
 use crate::compat::side::Definition;
 use crate::parsed::Parsed;
 
@@ -52,7 +51,7 @@ impl Input {
         };
         let is_item = |item: &Definition| {
             matches!(item.kind(), FUNCTION | GLOBAL | STRUCT | ENUM | UNION | TRAIT | TYPE_ALIAS | MACRO_RULES)
-                && ancestors(*item).skip(1).all(|outer| !matches!(outer.kind(), IMPL | TRAIT | BODY))
+                && item.outward().skip(1).all(|outer| !matches!(outer.kind(), IMPL | TRAIT | BODY))
         };
         let mut items: HashMap<String, Vec<_>> = HashMap::default();
         for item in symbol.reparsed(&file).subtree().filter(is_item) {
@@ -289,7 +288,7 @@ impl<'a> Api<'a> {
             Condition::all(attribute_conditions(own).into_iter().chain(call)).and(attributes::condition(token))
         };
         Condition::any(
-            uses.map(|&used| Condition::all(ancestors(used).take_while(|it| it.kind() != TEMPLATE).map(of_token))),
+            uses.map(|&used| Condition::all(used.outward().take_while(|it| it.kind() != TEMPLATE).map(of_token))),
         )
     }
 }

@@ -10,7 +10,6 @@ use super::conditions::Condition;
 use super::inputs::{attribute_conditions, ends_item, input, range};
 use super::presence;
 use super::scope::Item;
-use super::syntax::ancestors;
 use crate::compat::Check;
 use crate::compat::side::Definition;
 use crate::kinds;
@@ -234,7 +233,7 @@ pub fn may_implement<'a>(old: &Item<'a>, new: &Item<'a>, implemented: &str) -> b
 /// The calls that may hold impls for a type, and whose input does not read as items.
 fn opaque_calls<'a>(owner: &Item<'a>) -> Vec<Definition<'a>> {
     let is_opaque = |&call: &Definition<'a>| call.kind() == MACRO_ITEM && owner.scope.api.input(call).is_none();
-    let is_built = |&call: &Definition| !ancestors(call).any(attributes::is_for_tests);
+    let is_built = |&call: &Definition| !call.outward().any(attributes::is_for_tests);
     let api = owner.scope.api;
     api.attached(owner.node)
         .into_iter()

@@ -49,15 +49,10 @@ pub fn arguments(written: Definition<'_>) -> impl Iterator<Item = Definition<'_>
     written.children().skip(1).filter(move |_| written.kind() == APPLIED)
 }
 
-/// A node and all that are round it.
-pub fn ancestors(node: Definition<'_>) -> impl Iterator<Item = Definition<'_>> {
-    std::iter::successors(Some(node), Definition::parent)
-}
-
 /// The text of a path with no generic arguments in it, unless it is overlong.
 pub fn written_path(path: Definition) -> Option<String> {
     let first = first_segment(path).filter(|first| matches!(first.kind(), TYPE_NAME | NAME | ROOT))?;
-    let outward = ancestors(first).take_while(|segment| segment.node >= path.node);
+    let outward = first.outward().take_while(|segment| segment.node >= path.node);
     Some(outward.map(|segment| segment.text()).collect::<Vec<_>>().join("::"))
 }
 

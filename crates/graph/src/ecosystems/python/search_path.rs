@@ -9,6 +9,7 @@ use toml::{Table, Value};
 
 use super::{Found, ModuleId, Modules, ROOT};
 use crate::Sources;
+use crate::layout::stem_and_extension;
 use crate::sources::{ancestors, join, split};
 
 pub(super) const MANIFESTS: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"];
@@ -127,16 +128,13 @@ impl<'a> SearchPaths<'a> {
 
 /// Whether a change to the file at a path is sure to leave every import but those of that module looking where it did.
 pub fn keeps_search_paths([old, new]: [&Sources; 2], path: &str) -> bool {
-    fn stem(path: &str) -> &str {
-        path.rsplit_once('.').map_or(path, |(stem, _)| stem)
-    }
-    let (folder, name) = split(path);
+    let ((folder, name), (stem, _)) = (split(path), stem_and_extension(path));
     let is_python = |sources: &Sources, file| sources.language(file) == Some("python");
     // The version that lacks the file still has its folder as a module, and no other file for its module.
     let does_without = |sources: &Sources| {
         let mut neighbours = sources.under(folder).filter(|&file| is_python(sources, file)).peekable();
-        let is_namesake = |file| stem(sources.path(file)) == stem(path);
-        stem(name) != "__init__" && neighbours.peek().is_some() && !neighbours.any(is_namesake)
+        let is_namesake = |file| sources.folder(file) == folder && stem_and_extension(sources.path(file)).0 == stem;
+        stem != "__init__" && neighbours.peek().is_some() && !neighbours.any(is_namesake)
     };
     let keeps = |sources: &Sources, other: &Sources| {
         // The name of a root that is a package rests on every file's imports.
